@@ -1,0 +1,69 @@
+"""Refusals and warnings. Each message gives the value, the rule and the remedy.
+
+A message names an option in backticks, as in `time_field`, and each front end spells that its own way.
+"""
+
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+
+class SthelixError(Exception):
+    """A job was refused."""
+
+
+class InputError(SthelixError, ValueError):
+    """The input cannot be read, or can be read in more than one way."""
+
+
+class OptionError(SthelixError, ValueError):
+    """An option is unknown, out of range, or at odds with another."""
+
+
+class LimitError(SthelixError):
+    """The job is past one of the stated limits."""
+
+
+class OutputError(SthelixError):
+    """The result cannot be written without loss."""
+
+
+class MissingPackageError(SthelixError, ImportError):
+    """The job needs a package that is not installed."""
+
+
+class SthelixWarning(UserWarning):
+    """The result is right, but part of the input was left out, merged or repaired."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, SthelixWarning, stacklevel=2)
+
+
+def listed(items: Sequence[object] | Any, most: int = 8) -> str:
+    """Name the first few items.
+
+    >>> listed(range(5), most=3)
+    '0, 1, 2 and 2 more'
+    """
+    text = ", ".join(str(item) for item in items[:most])
+    return f"{text} and {len(items) - most:,} more" if len(items) > most else text
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """Count in words.
+
+    >>> counted(1, "node"), counted(1200, "fix", "fixes")
+    ('1 node', '1,200 fixes')
+    """
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def need(module: str, purpose: str, package: str | None = None) -> Any:
+    """Import a module that an installation may lack: an extra, or one that QGIS does not ship."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        package = package or module.partition(".")[0]
+        raise MissingPackageError(f"{purpose} needs the package {package}: pip install {package}") from error

@@ -1,0 +1,1 @@
+"""Identified outlines made into spines and prongs."""

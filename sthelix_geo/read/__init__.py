@@ -1,0 +1,1 @@
+"""Files and tables, checked once and turned into outlines, fixes or frames."""

@@ -1,0 +1,1 @@
+"""Plane geometry on flat arrays, for many outlines at once."""

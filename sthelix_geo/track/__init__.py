@@ -1,0 +1,1 @@
+"""Outlines linked through time into objects."""
