@@ -54,7 +54,7 @@ class Ground:
         if not found:
             return False
         crs = pyproj.CRS.from_user_input(found)
-        return not crs.name.lower().startswith("undefined") and (crs.name == "local" or not crs.is_engineering)
+        return crs.name.lower() != "undefined geographic srs" and (crs.name == "local" or not crs.is_engineering)
 
     def for_output(self, crs: Any) -> "Ground":
         """The ground of the result: this one, unless the user gave another ``crs``."""

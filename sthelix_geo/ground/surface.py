@@ -75,7 +75,7 @@ class Surface:
 
     def to_planes(self, places: np.ndarray, offsets: np.ndarray, planes: np.ndarray) -> np.ndarray:
         """Metres east and north of each place, with each group of ``offsets`` in its own plane."""
-        return _project(places, offsets, planes)
+        return _project(planes, places, offsets)
 
     def from_planes(self, points: np.ndarray, offsets: np.ndarray, planes: np.ndarray) -> Pair:
         """The longitude and latitude of points, with each group of ``offsets`` in its own plane."""
@@ -136,16 +136,17 @@ def _shifted(lat: np.ndarray, series: tuple[float, float, float]) -> np.ndarray:
     return lat + np.sin(2 * lat) * (series[0] - series[2] + cosine * (2 * series[1] + 4 * series[2] * cosine))
 
 
-@kernel(cost_us=2)
-def _project(places: np.ndarray, offsets: np.ndarray, planes: np.ndarray) -> np.ndarray:
+@kernel(cost_us=30)
+def _project(planes: np.ndarray, places: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     points = np.empty((len(places), 2))
-    for group in range(len(planes)):
+    for group in range(len(planes)):  # whole-array steps, so that plain Python is quick too
         cx, cy, cz, ex, ey, ez, nx, ny, nz, bend = planes[group]
-        for i in range(offsets[group], offsets[group + 1]):
-            x, y, z = places[i, 0] - cx, places[i, 1] - cy, places[i, 2] - cz
-            scale = 1 / math.sqrt(max(1 - bend * (x * x + y * y + z * z), 1e-15))
-            points[i, 0] = scale * (x * ex + y * ey + z * ez)
-            points[i, 1] = scale * (x * nx + y * ny + z * nz)
+        a, b = offsets[group], offsets[group + 1]
+        x, y, z = places[a:b, 0] - cx, places[a:b, 1] - cy, places[a:b, 2] - cz
+        scale = 1 / np.sqrt(np.abs(1 - bend * (x * x + y * y + z * z)) + 1e-16)
+        east, north = points[a:b, 0], points[a:b, 1]
+        np.multiply(scale, x * ex + y * ey + z * ez, east)
+        np.multiply(scale, x * nx + y * ny + z * nz, north)
     return points
 
 

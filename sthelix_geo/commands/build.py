@@ -1,0 +1,54 @@
+"""``sthelix info`` and ``sthelix build``."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sthelix_geo.commands import Argument, Command
+from sthelix_geo.options import option
+from sthelix_geo.options.helixes import BuildOptions, ReadOptions
+
+_SOURCE = Argument("input", "Outlines, points or raster frames: files, folders or patterns.", many=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildToFileOptions(BuildOptions):
+    """Appending."""
+
+    append: bool = option(
+        "flag", False, "Add the input to the GeoPackage, with the options that it was built with.", advanced=True
+    )
+
+
+def _build(source: Any, *, output: str, overwrite: bool, **options: Any) -> str:
+    from sthelix_geo.pipeline import build
+
+    helixes = build(source, output=output, overwrite=overwrite, **options)
+    shapefiles = str(output).lower().endswith(".shp")
+    return f"{helixes.summary()}\nWrote {str(output)[:-4] + '_*.shp' if shapefiles else output}"
+
+
+def _info(source: Any, **options: Any) -> str:
+    from sthelix_geo.read.describe import describe
+
+    return str(describe(source, **options))
+
+
+COMMANDS = (
+    Command(
+        "info",
+        "Show an input's times, CRS, fields or values, and a command that builds it.",
+        "sthelix info radar/",
+        _info,
+        (_SOURCE,),
+        ReadOptions,
+    ),
+    Command(
+        "build",
+        "Build helixes from outlines, raster frames or points.",
+        "sthelix build radar/ --threshold 10 -o storms.gpkg",
+        _build,
+        (_SOURCE,),
+        BuildToFileOptions,
+        output="A GeoPackage (.gpkg), or the name for a set of Shapefiles (.shp).",
+    ),
+)

@@ -1,0 +1,151 @@
+"""The objects of one raster frame: their outlines, their values, and where the edge of the data cuts them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from sthelix_geo.detect.mask import object_runs, passes, refuse_undeclared_nodata
+from sthelix_geo.detect.runs import Runs
+from sthelix_geo.detect.snapshot import Columns, Owner, Snapshot
+from sthelix_geo.detect.trace import lines_on, polygons_on, trace
+from sthelix_geo.errors import LimitError
+from sthelix_geo.ground import Ground
+from sthelix_geo.options.helixes import DetectOptions
+from sthelix_geo.ragged import group_offsets, offsets_of, owners, ranges
+from sthelix_geo.read.grid import Grid
+from sthelix_geo.read.pixels import Frame, Pixels
+from sthelix_geo.shapes.rings import Rings
+
+MOST_OBJECTS = 100_000
+_FEWEST_PIXELS = 9
+_RESOLUTION_PIXELS = 1.5
+
+
+@dataclass
+class Blobs(Snapshot):
+    """A snapshot that keeps its pixels, so that an outline can be divided pixel by pixel."""
+
+    grid: Grid
+    pixels: Pixels
+    runs: Runs
+    offsets: np.ndarray
+
+    def share(self, index: int, owner: Owner) -> tuple[np.ndarray, Columns]:
+        row, col = self.runs.take(slice(self.offsets[index], self.offsets[index + 1])).pixels()
+        x, y = self.grid.xy(col + 0.5, row + 0.5)
+        if self.grid.ground != self.ground:
+            x, y = self.ground.xy(*self.grid.ground.lonlat(x, y))
+        label = owner(np.column_stack([x, y]))
+        runs, first = Runs.of_pixels(row, col, label)
+        present, label = np.unique(label[first], return_inverse=True)
+        order = np.argsort(label, kind="stable")
+        return present, _columns(runs.take(order), label[order], self.pixels, self.grid, self.ground)
+
+
+def detect(frame: Frame, options: DetectOptions, threshold: float, ground: Ground, inside: np.ndarray | None) -> Blobs:
+    """The frame's objects in the CRS of ``ground``. Only the pixels ``inside`` an area of interest are seen."""
+    pixels, grid = frame.read(), frame.grid
+    if frame.nodata is None:
+        refuse_undeclared_nodata(pixels, threshold, options.below, frame.name)
+    if inside is not None:
+        pixels = pixels.within(inside)
+    runs = object_runs(pixels, threshold, options.below, options.median, grid.wraps)
+    blob = runs.pieces(corners=True, links=runs.links_round_the_world(grid.shape, grid.poles) if grid.wraps else None)
+    kept = _large_enough(runs, blob, grid, options.min_area)
+    if options.core is not None:
+        row, col = runs.take(kept).pixels()
+        strong = passes(pixels.raw[row, col], pixels, options.core, options.below)
+        kept = kept[np.isin(blob[kept], np.repeat(blob[kept], runs.lengths[kept])[strong])]
+    kept = kept[np.argsort(blob[kept], kind="stable")]
+    runs, offsets = runs.take(kept), group_offsets(blob[kept])
+    if len(offsets) - 1 > MOST_OBJECTS:
+        raise LimitError(
+            f"{frame.name} has {len(offsets) - 1:,} objects at `threshold` {threshold:g}, and the limit is "
+            f"{MOST_OBJECTS:,} a frame. They look like noise: raise `min_area`, smooth with `median` 5, or choose a "
+            "stricter `threshold`."
+        )
+    columns = _columns(runs, owners(offsets), pixels, grid, ground)
+    return Blobs(
+        frame.time, ground, columns, grid, pixels, runs, offsets, value_range=None if len(runs) else value_range(pixels)
+    )
+
+
+def value_range(pixels: Pixels) -> tuple[float, float]:
+    """The least and greatest physical value, or NaN if nothing was seen."""
+    values = pixels.raw[pixels.seen()]
+    ends = (
+        sorted(float(end(values)) * pixels.scale + pixels.offset for end in (np.min, np.max))
+        if len(values)
+        else [np.nan] * 2
+    )
+    return ends[0], ends[1]
+
+
+def _middles(runs: Runs, label: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean column and row of some labels' pixels."""
+    lengths = runs.lengths
+    count, col, row = (np.bincount(label, lengths * v)[which] for v in (1, (runs.start + runs.end) / 2, runs.row + 0.5))
+    return col / count, row / count
+
+
+def _large_enough(runs: Runs, blob: np.ndarray, grid: Grid, min_area: float | None) -> np.ndarray:
+    """The runs of the blobs that reach the minimum area."""
+    count = np.bincount(blob, runs.lengths)
+    if min_area is None:
+        return np.flatnonzero(count[blob] >= _FEWEST_PIXELS)
+    large = (count > 0) & (count * grid.largest_pixel_m2 * 1.1 >= min_area)
+    if min_area and large.any():
+        large[large] = count[large] * grid.pixel_sizes(*_middles(runs, blob, large))[1] >= min_area * (1 - 1e-6)
+    return np.flatnonzero(large[blob])
+
+
+def _columns(runs: Runs, label: np.ndarray, pixels: Pixels, grid: Grid, ground: Ground) -> Columns:
+    """Everything that is known of each label, whose runs are in order of label."""
+    if not len(runs):
+        numbers = dict.fromkeys(("resolution", "pixels", "v_min", "v_mean", "v_max"), np.zeros(0))
+        return {"geometry": np.empty(0, object), "cut": np.empty(0, object), **numbers}
+    count = int(label[-1]) + 1
+    rings, is_shell = trace(runs, label)
+    geometry, cut = polygons_on(grid, rings, is_shell), lines_on(grid, *_cuts(rings, pixels, grid), count)
+    if grid.ground != ground:
+        geometry, cut = (ground.convert(shapes, grid.ground) for shapes in (geometry, cut))
+    first = offsets_of(runs.lengths)[group_offsets(label)]
+    raw, sizes = pixels.raw.ravel()[ranges(runs.row * grid.shape[1] + runs.start, runs.lengths)], np.diff(first)
+    low, high = (
+        end.reduceat(raw, first[:-1]).astype(float) * pixels.scale + pixels.offset for end in (np.minimum, np.maximum)
+    )
+    columns = {
+        "geometry": geometry,
+        "cut": cut,
+        "resolution": _RESOLUTION_PIXELS * grid.pixel_sizes(*_middles(runs, label, np.arange(count)))[0],
+        "pixels": sizes.astype(float),
+        "v_min": np.minimum(low, high),
+        "v_mean": np.add.reduceat(raw, first[:-1], dtype=float) / sizes * pixels.scale + pixels.offset,
+        "v_max": np.maximum(low, high),
+    }
+    if (flat := shapely.is_missing(geometry)).any():  # pixels of a curved grid that have no area
+        raise LimitError(f"{flat.sum()} objects lie where the grid folds onto itself. Crop the grid, or give an `aoi`.")
+    return columns
+
+
+def _cuts(rings: Rings, pixels: Pixels, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """The stretches of the rings beyond which nothing was seen, as (column, row, column, row), and their labels."""
+    corners = rings.xy.astype(np.int64)
+    steps = np.diff(corners, axis=0)
+    steps[rings.starts[1:-1] - 1] = 0
+    lengths = np.abs(steps[:, 0] + steps[:, 1])
+    edge, along = owners(offsets_of(lengths)), ranges(np.zeros_like(lengths), lengths)
+    dx, dy = np.sign(steps[:, 0])[edge], np.sign(steps[:, 1])[edge]
+    x, y = corners[edge, 0] + dx * along, corners[edge, 1] + dy * along
+    col, row = x - ((dx < 0) | (dy > 0)), y - ((dy < 0) | (dx < 0))  # the pixel on the right
+    height, width = grid.shape
+    col = col % width if grid.wraps else col
+    beyond = (row < 0) | (row >= height) | (col < 0) | (col >= width)
+    unseen = beyond | ~pixels.seen((np.clip(row, 0, height - 1), np.clip(col, 0, width - 1)))
+    unseen &= ~((row < 0) & grid.poles[0]) & ~((row >= height) & grid.poles[1])
+    cut = np.flatnonzero(unseen)
+    stretches = group_offsets(edge[cut], cut - np.arange(len(cut)))
+    begin, end = cut[stretches[:-1]], cut[stretches[1:] - 1]
+    ends = np.column_stack([x[begin], y[begin], x[end] + dx[end], y[end] + dy[end]])
+    return ends, np.searchsorted(rings.offsets, edge[begin], "right") - 1

@@ -1,0 +1,100 @@
+"""Which pixels pass the threshold."""
+
+import math
+
+import numpy as np
+
+from sthelix_geo.detect.runs import Runs
+from sthelix_geo.errors import InputError, LimitError
+from sthelix_geo.read.pixels import Pixels
+
+MOST_RUNS = 30_000_000
+_STRIP = 1 << 19  # pixels at a time: the masks stay in the processor's cache, and take no memory to speak of
+_SENTINELS = {127, 254, 255, 999, 9999, 32767, 32768, 65535, 99999, 2**31 - 1, 2**31, 2**32 - 1}
+
+
+def passes(raw: np.ndarray, pixels: Pixels, threshold: float, below: bool) -> np.ndarray:
+    """Whether stored values are at or past a physical threshold. The threshold is packed, not every pixel unpacked."""
+    # 0.1 × 3 is not quite 0.3, so a packed value within a thousandth of a step counts as equal.
+    limit = (threshold + (1e-3 if below else -1e-3) * pixels.quantum - pixels.offset) / pixels.scale
+    at_most = below != (pixels.scale < 0)
+    if raw.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            bound = raw.dtype.type(limit)
+    else:
+        span = np.iinfo(raw.dtype)
+        whole = (math.floor if at_most else math.ceil)(min(max(limit, -1e30), 1e30))
+        if not span.min <= whole <= span.max:
+            return np.full(raw.shape, at_most == (whole > span.max))
+        bound = raw.dtype.type(whole)
+    return raw <= bound if at_most else raw >= bound
+
+
+def object_runs(pixels: Pixels, threshold: float, below: bool, median: int | None, wraps: bool) -> Runs:
+    """The pixels that were seen and pass the threshold, after a median filter."""
+    height, width = pixels.raw.shape
+    halo, parts, found = (median or 1) // 2, [], 0
+    rows = max(1, _STRIP // width, 4 * halo)
+    for top in range(0, height, rows):
+        low, high = max(top - halo, 0), min(top + rows + halo, height)
+        mask = passes(pixels.raw[low:high], pixels, threshold, below)
+        if pixels.fills or pixels.mask is not None or halo or pixels.raw.dtype.kind == "f":
+            seen = pixels.seen(slice(low, high))
+            mask &= seen
+        if halo:
+            # The median passes a threshold exactly where most of its window does.
+            margins = halo - (top - low), halo - (high - min(top + rows, height))
+            voters = (2 * halo + 1) ** 2 if seen.all() else _window_sums(seen, halo, margins, wraps)
+            mask = (_window_sums(mask, halo, margins, wraps) > voters // 2) & seen[top - low : top - low + rows]
+        parts.append(Runs.of_mask(mask, top))
+        if (found := found + len(parts[-1])) > MOST_RUNS:
+            raise LimitError(
+                f"`threshold` {threshold:g} cuts a frame into more than {MOST_RUNS:,} runs of pixels, which is the "
+                "limit. It looks like noise: choose a stricter `threshold`, or smooth with `median` 5."
+            )
+    return Runs.joined(parts)
+
+
+def _window_sums(mask: np.ndarray, halo: int, margins: tuple[int, int], wraps: bool) -> np.ndarray:
+    size = 2 * halo + 1
+    padded = np.pad(
+        np.pad(mask, (margins, (0, 0)), "symmetric"), ((0, 0), (halo, halo)), "wrap" if wraps else "symmetric"
+    )
+    sums = padded.astype(np.uint8 if size < 16 else np.uint16)
+    for _ in range(2):
+        total = sums[: len(sums) - size + 1].copy(order="K")
+        for shift in range(1, size):
+            total += sums[shift : shift + len(total)]
+        sums = total.T
+    return sums
+
+
+def undeclared_nodata(pixels: Pixels) -> list[float]:
+    """The stored values, at either extreme, that look like the fill round the data: a sentinel along the border."""
+    sides = [0, -1, (slice(None), 0), (slice(None), -1)]
+    border = np.concatenate([pixels.raw[side][pixels.seen(side)] for side in sides])
+    perimeter, found = 2 * sum(pixels.raw.shape), []
+    for value, end in ((border.max(), np.max), (border.min(), np.min)) if len(border) else ():
+        number, share = float(value), (border == value).sum() / perimeter
+        unlikely = abs(number) in _SENTINELS or abs(number) > 1e19 or (number < 0 and number.is_integer())
+        if share < 0.1 or not unlikely:
+            continue
+        every = (slice(None, None, max(1, int(math.sqrt(pixels.raw.size / 1e6)))),) * 2
+        sample = pixels.raw[every][pixels.seen(every)]
+        others = sample[sample != value]
+        is_a_mask = not len(others) or others.min() == others.max()
+        if len(sample) and end(sample) == value and len(others) < 0.97 * len(sample) and (share > 0.9 or not is_a_mask):
+            found.append(number)
+    return found
+
+
+def refuse_undeclared_nodata(pixels: Pixels, threshold: float, below: bool, name: str) -> None:
+    corners = np.concatenate([pixels.raw[0], pixels.raw[-1], pixels.raw[:, 0], pixels.raw[:, -1]])
+    if passes(corners, pixels, threshold, below).mean() < 0.1:
+        return
+    for value in undeclared_nodata(pixels):
+        if passes(np.array([value], pixels.raw.dtype), pixels, threshold, below)[0]:
+            raise InputError(
+                f"{name}: the value {value:.10g} fills much of the frame and its border, and would be one giant "
+                f"object. If it means not seen, give `nodata` {value:.10g}. If it is data, give `nodata` any unused value."
+            )

@@ -1,0 +1,76 @@
+"""Polygons on a map whose x repeats: rings that jump at the seam or circle a pole are made plain and valid."""
+
+import numpy as np
+import shapely
+
+from sthelix_geo.ground.crs import Ground
+from sthelix_geo.shapes.repair import as_multipolygons, repaired
+
+
+def mend(geometries: np.ndarray, ground: Ground) -> tuple[np.ndarray, np.ndarray]:
+    """Valid MultiPolygons (None where no area is left), and which of them had to be repaired."""
+    polygons = as_multipolygons(geometries)
+    if ground.period:
+        west, _, east, _ = shapely.bounds(polygons).T
+        for row in np.flatnonzero(east - west > ground.period / 2):
+            polygons[row] = _unwrapped(polygons[row], ground)
+    invalid = ~(shapely.is_valid(polygons) | shapely.is_missing(polygons))
+    for row in np.flatnonzero(invalid):
+        polygons[row] = repaired(polygons[row])
+    return polygons, invalid
+
+
+def shared_area(first: np.ndarray, second: np.ndarray, ground: Ground) -> np.ndarray:
+    """The area, in the CRS's own units, that each pair has in common, on whichever side of the seam each is drawn."""
+    areas = shapely.area(shapely.intersection(first, second))
+    (west, _, east, _), (other_west, _, other_east, _) = shapely.bounds(first).T, shapely.bounds(second).T
+    for shift in (-ground.period, ground.period) if ground.period else ():
+        meet = (other_west + shift < east) & (other_east + shift > west)
+        areas[meet] += shapely.area(shapely.intersection(first[meet], shifted(second[meet], shift)))
+    return areas
+
+
+def shifted(geometries: np.ndarray, x: float) -> np.ndarray:
+    return shapely.transform(geometries, lambda xy: xy + np.array([x, 0.0]))
+
+
+def _unwrapped(polygon: shapely.Geometry, ground: Ground) -> shapely.Geometry:
+    parts = [[shapely.get_coordinates(ring) for ring in shapely.get_rings(part)] for part in shapely.get_parts(polygon)]
+    if not any(_jumps(ring, ground).any() for rings in parts for ring in rings):
+        return polygon
+    pieces = []
+    for rings in parts:
+        shell, *holes = (_plain_ring(ring, ground) for ring in rings)
+        for hole in holes:
+            for turns in (-1, 0, 1):
+                shell = shell.difference(shifted(hole, turns * ground.period))
+        pieces.append(shell)
+    return as_multipolygons(np.array([shapely.union_all(pieces)]))[0]
+
+
+def _jumps(ring: np.ndarray, ground: Ground) -> np.ndarray:
+    """The turns of the world that each edge jumps. A level edge right across the map is meant, as in a band's side."""
+    dx, dy = np.diff(ring, axis=0).T
+    turns = np.round(dx / ground.period)
+    across = np.isclose(np.abs(dx), ground.period) & (dy == 0)
+    return np.where(across, 0, turns) if not turns[~across].any() and _spans_area(ring) else turns
+
+
+def _spans_area(ring: np.ndarray) -> bool:
+    return shapely.polygons(ring).is_valid
+
+
+def _plain_ring(ring: np.ndarray, ground: Ground) -> shapely.Geometry:
+    turns = np.concatenate([[0], np.cumsum(_jumps(ring, ground))])
+    ring = np.column_stack([ring[:, 0] - ground.period * turns, ring[:, 1]])
+    if turns[-1]:  # it circles a pole: begin at the vertex nearest to that, so that the way there crosses nothing
+        side = 1 if ring[:, 1].mean() >= 0 else -1
+        pole = (
+            side * ground.period / 4
+            if ground.crs.is_geographic
+            else ground.xy(np.zeros(1), side * np.full(1, 89.99))[1][0]
+        )
+        top = int(np.argmax(side * ring[:-1, 1]))
+        ring = np.vstack([ring[top:-1], ring[: top + 1] - [ground.period * turns[-1], 0]])
+        ring = np.vstack([ring, [[ring[-1, 0], pole], [ring[0, 0], pole]]])
+    return repaired(shapely.polygons(ring)) or shapely.Polygon()

@@ -1,0 +1,109 @@
+"""Which field is the time, and which attributes belong to an object rather than to one observation."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from sthelix_geo.errors import InputError, listed
+from sthelix_geo.options.inputs import TableOptions
+from sthelix_geo.read.cells import as_text
+from sthelix_geo.read.frametimes import times_from_names
+from sthelix_geo.read.tables import Table
+from sthelix_geo.read.times import CLOCK, looks_like_dates, parse_time, parse_times, stepped
+
+_TIME_NAME = re.compile(r"^t$|^t[\W_]|^ts$|time|date|epoch|year|^yr$", re.I)
+
+
+def time_candidates(fields: pd.DataFrame, options: TableOptions) -> list[str]:
+    """The fields that hold dates or, failing those, that are named as a time. Copies of one field count once."""
+    names = [name for name in fields if looks_like_dates(fields[name])]
+    named = [name for name in fields if _TIME_NAME.search(name) and fields[name].notna().any()]
+    if options.time_unit:
+        names = [name for name in named if name not in names] or names
+    names = names or named
+    return [name for i, name in enumerate(names) if not any(fields[name].equals(fields[other]) for other in names[:i])]
+
+
+def row_times(table: Table, options: TableOptions, groups: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Each row's time, and the fields that it came from. ``groups`` numbers the rows' objects."""
+    fields = table.fields
+    if not len(fields):
+        return np.zeros(0, np.int64), []
+    if options.time_field:
+        names = [table.field(options.time_field, "time_field")]
+    else:
+        names = [] if options.step else time_candidates(fields, options)
+    if len(names) > 1:
+        raise InputError(
+            f"{table.name} has several fields that could be the time: {listed(names, 40)}. Give `time_field`."
+        )
+    if not names:
+        return _times_without_field(table, options, groups), []
+    column, used = _with_clock(fields, names[0], options)
+    return parse_times(column, options, f"{table.name}, field {names[0]}", groups), used
+
+
+def _times_without_field(table: Table, options: TableOptions, groups: np.ndarray) -> np.ndarray:
+    several = len(table.files) > 1
+    if options.step:
+        counts = table.file if several else pd.Series(groups).groupby(groups).cumcount().to_numpy()
+        return stepped(
+            0 if options.start is None else parse_time(options.start, options, "start"), options.step, counts
+        )
+    one_snapshot = several or not table.holds_points
+    if (
+        table.files
+        and one_snapshot
+        and (times := times_from_names([file.name for file in table.files], options, sure=not several)) is not None
+    ):
+        return times[table.file]
+    raise InputError(
+        f"{table.name} has no field with dates among {listed(list(table.fields), 40) or 'its fields'}. Give "
+        "`time_field`, with `time_unit` if it holds numbers; or give `start` and `step`."
+    )
+
+
+def _holds_clocks(column: pd.Series) -> bool:
+    sample = as_text(column.dropna().iloc[:200]).dropna() if column.dtype.kind == "O" else ()
+    return len(sample) > 0 and all(re.fullmatch(CLOCK, text) for text in sample)
+
+
+def _with_clock(fields: pd.DataFrame, name: str, options: TableOptions) -> tuple[pd.Series, list[str]]:
+    """A date and a time of day in two fields are one time. The date alone would merge a whole day's rows."""
+    clocks = [other for other in fields if _holds_clocks(fields[other])]
+    dates = [other for other in fields if clocks and looks_like_dates(fields[other])] if name in clocks else [name]
+    clocks = [name] if name in clocks else clocks
+    if not clocks or len(dates) != 1:
+        return fields[name], [name]
+    day = as_text(fields[dates[0]]).str.replace(r"[ T]00:00:00$", "", regex=True)
+    if day.str.contains(":", na=False).any() or (options.time_format and not re.search("%[HI]", options.time_format)):
+        return fields[name], [name]
+    if len(clocks) > 1:
+        raise InputError(
+            f"{name} holds days, and {listed(clocks)} hold times of day. Give one of these as `time_field`."
+        )
+    return day + " " + as_text(fields[clocks[0]]), [dates[0], clocks[0]]
+
+
+def constant_attributes(fields: pd.DataFrame, rows: np.ndarray, offsets: np.ndarray, dated: set[str]) -> pd.DataFrame:
+    """The fields that never change within any object, whose ``rows`` are the groups of ``offsets``: a row an object."""
+    within = np.ones(len(rows), bool)
+    within[offsets[:-1]] = False
+    kept = {}
+    for name in fields:
+        if all(_is_constant(fields[name].iloc[rows[:end]], within[:end]) for end in (100, None)):
+            column = fields[name].iloc[rows[offsets[:-1]]].reset_index(drop=True)
+            if name in dated and column.dtype.kind == "O":
+                column = pd.to_datetime(column, format="ISO8601", utc=True, errors="coerce")
+            if column.notna().any():
+                kept[name] = column
+    return pd.DataFrame(kept, index=pd.RangeIndex(len(offsets) - 1))
+
+
+def _is_constant(column: pd.Series, within: np.ndarray) -> bool:
+    try:
+        codes = pd.factorize(column)[0]
+    except TypeError:  # lists
+        codes = pd.factorize(column.map(str))[0]
+    return not (within[1:] & (codes[1:] != codes[:-1])).any()

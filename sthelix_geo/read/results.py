@@ -1,0 +1,79 @@
+"""Reading back what `sthelix_geo.write` stored."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyogrio
+import pyogrio.errors
+
+from sthelix_geo.errors import InputError
+from sthelix_geo.shapes.repair import as_multipolygons
+from sthelix_geo.stored import FORMAT_VERSION, layer_path, read_meta
+
+_OWN_KEYS = ("format_version", "kind", "written_by", "crs", "layers")
+
+
+def read_layers(path: str | os.PathLike[str], kind: str) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+    """The layers of a result with the names and types that they were written with, and its ``meta``."""
+    path, meta = _find(Path(path))
+    if not isinstance(meta["format_version"], int) or meta["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {meta['format_version']}, and this release reads up to {FORMAT_VERSION}. "
+            "Upgrade sthelix-geo."
+        )
+    if meta["kind"] != kind:
+        raise InputError(f"{path} holds {meta['kind']}, and {kind} are needed here. Give another file.")
+    layers = {name: _layer(path, name, described, meta["crs"]) for name, described in meta["layers"].items()}
+    return layers, {key: value for key, value in meta.items() if key not in _OWN_KEYS}
+
+
+def _find(path: Path) -> tuple[Path, dict[str, Any]]:
+    """The result that a path names. Any one of its Shapefiles, or its JSON file, will do."""
+    names = [path.with_suffix(".shp") if path.suffix.lower() == ".json" else path]
+    if path.suffix.lower() == ".shp" and "_" in path.stem[1:]:
+        names.append(path.with_stem(path.stem.rpartition("_")[0]))
+    for name in names:
+        if (meta := read_meta(name)) is not None:
+            return name, meta
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    raise InputError(f"{path} is no result of sthelix_geo, or is damaged. Give a file that sthelix wrote.")
+
+
+def _layer(path: Path, name: str, described: dict[str, Any], crs: str | None) -> pd.DataFrame:
+    file = layer_path(path, name)
+    if file != path and not described["geometry"]:
+        file = file.with_suffix(".dbf")
+    try:
+        table = pyogrio.read_dataframe(file, layer=name if file == path else None)
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+        raise InputError(f"The layer {name} of {path} cannot be read: {error}") from None
+    table = table.rename(columns={stored: field for field, stored in described.get("stored_as", {}).items()})
+    for field, dtype in described["fields"].items():
+        if field not in table:
+            raise InputError(f"The layer {name} of {path} has lost its field {field}. Write the file again.")
+        table[field] = _typed(table[field], dtype)
+    for field, texts in described.get("exact_text", {}).items():
+        table.loc[[int(row) for row in texts], field] = list(texts.values())
+    if not described["geometry"]:
+        return pd.DataFrame(table)
+    geometry = np.asarray(table.geometry.array)
+    if described["geometry"].startswith("MultiPolygon"):
+        geometry = as_multipolygons(geometry)
+    # A .prj file loses the name and code of a CRS.
+    return table.assign(geometry=gpd.array.GeometryArray(geometry)).set_crs(crs, allow_override=True)
+
+
+def _typed(column: pd.Series, dtype: str) -> pd.Series:
+    if dtype.startswith("datetime64"):
+        return pd.to_datetime(column, utc=True, format="ISO8601").dt.as_unit("us")
+    if dtype in ("str", "object", "string", "category"):
+        return column.astype(object).where(column.notna(), None).astype(pd.Series([""]).dtype)
+    try:
+        return column.astype(dtype)
+    except (TypeError, ValueError):  # edited since, so that it holds a null
+        return column

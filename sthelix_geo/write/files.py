@@ -1,0 +1,66 @@
+"""Writing a result: named layers and a key-value table, as a GeoPackage or as Shapefiles."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sthelix_geo import __version__
+from sthelix_geo.errors import OutputError
+from sthelix_geo.stored import FORMAT_VERSION
+from sthelix_geo.write.atomic import locked, refuse_loss, staging, whole_file
+from sthelix_geo.write.columns import fields_of, geometry_type
+from sthelix_geo.write.geopackage import write_geopackage
+from sthelix_geo.write.shapefile import files_of, write_shapefiles
+
+__all__ = ["check_target", "locked", "whole_file", "write_layers"]
+
+_WRITERS = {".gpkg": write_geopackage, ".shp": write_shapefiles}
+
+
+def check_target(
+    path: str | os.PathLike[str], *, overwrite: bool, inputs: Iterable[Path] = (), layers: Iterable[str] = ()
+) -> None:
+    """Refuse an output that cannot be written without loss. Call it before long work; writing checks again."""
+    path = Path(path)
+    if path.suffix.lower() not in _WRITERS:
+        raise OutputError(f"The output {path} must end in {' or '.join(_WRITERS)}.")
+    targets = files_of(path, list(layers)) if path.suffix.lower() == ".shp" else [path]
+    refuse_loss(targets, overwrite=overwrite, inputs=inputs)
+
+
+def write_layers(
+    path: str | os.PathLike[str],
+    layers: Mapping[str, pd.DataFrame],
+    *,
+    kind: str,
+    meta: Mapping[str, Any] | None = None,
+    types: Mapping[str, str] | None = None,
+    overwrite: bool = False,
+    inputs: Iterable[Path] = (),
+) -> list[Path]:
+    """Write a result whole or not at all, and return its files.
+
+    ``kind`` says what `read_layers` will take it for, and ``meta`` holds anything that JSON can. ``types`` gives
+    geometry types such as ``LineString Z``, which an empty layer cannot show.
+    """
+    given, types = Path(path), types or {}
+    check_target(given, overwrite=overwrite, inputs=inputs, layers=layers)
+    described = {
+        name: {
+            "geometry": geometry_type(layer, types.get(name)),
+            "fields": {field: str(layer[field].dtype) for field in fields_of(layer)},
+        }
+        for name, layer in layers.items()
+    }
+    crs = next((layer.crs for name, layer in layers.items() if described[name]["geometry"]), None)
+    table = {"format_version": FORMAT_VERSION, "kind": kind, "written_by": f"sthelix_geo {__version__}"}
+    table |= {"crs": crs and crs.to_wkt(), "layers": described, **(meta or {})}
+    real = given.resolve()
+    with staging(real) as folder:
+        check_target(real, overwrite=overwrite, inputs=inputs, layers=layers)  # another run may have been here first
+        return [
+            given.with_name(file.name) for file in _WRITERS[given.suffix.lower()](real, folder, layers, types, table)
+        ]

@@ -1,0 +1,71 @@
+"""A result as the layers of a GeoPackage, beside any that the user keeps there."""
+
+import json
+import sqlite3
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sthelix_geo import progress
+from sthelix_geo.errors import OutputError
+from sthelix_geo.stored import META_TABLE, read_meta
+from sthelix_geo.write.atomic import copy_database, put_in_place
+from sthelix_geo.write.columns import write_table
+
+_CATALOGUES = ("gpkg_geometry_columns", "gpkg_extensions", "gpkg_ogr_contents", "gpkg_data_columns", "gpkg_contents")
+
+
+def write_geopackage(
+    path: Path, folder: Path, layers: Mapping[str, pd.DataFrame], types: Mapping[str, str], meta: dict[str, Any]
+) -> list[Path]:
+    """Build the file in ``folder``, then put it in place."""
+    draft = folder / "draft.gpkg"
+    if _is_database(path):
+        copy_database(path, draft)
+        _drop_earlier_result(draft, path, list(layers))
+    table = pd.DataFrame({"key": list(meta), "value": [json.dumps(value) for value in meta.values()]})
+    everything = {**layers, META_TABLE: table}
+    for name, layer in progress.steps(everything.items(), "Writing layers", len(everything)):
+        # Version 1.2, since older QGIS warns of any later one.
+        write_table(draft, name, layer, types.get(name), driver="GPKG", dataset_options={"VERSION": "1.2"})
+    put_in_place(draft, path)
+    return [path]
+
+
+def _is_database(path: Path) -> bool:
+    """Asked of SQLite: opening and closing the file by other means would drop this process's locks on it."""
+    if not path.exists():
+        return False
+    try:
+        with closing(sqlite3.connect(path, timeout=10)) as database:
+            return "gpkg_contents" in _tables(database)
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname != "SQLITE_NOTADB":
+            raise
+        return False
+
+
+def _tables(database: sqlite3.Connection) -> set[str]:
+    return {name.lower() for (name,) in database.execute("SELECT name FROM sqlite_master")}
+
+
+def _drop_earlier_result(draft: Path, path: Path, names: list[str]) -> None:
+    earlier = read_meta(draft)
+    ours = [*earlier.get("layers", ()), META_TABLE] if earlier else []
+    with closing(sqlite3.connect(draft)) as database:
+        database.execute("PRAGMA journal_mode = DELETE")
+        tables = _tables(database)
+        for name in names:
+            if name.lower() in tables and name not in ours:
+                raise OutputError(
+                    f"{path} holds a layer of your own called {name}. Choose another output, or rename it."
+                )
+        for name in ours:
+            for table in (name, f"rtree_{name}_geom"):
+                database.execute('DROP TABLE IF EXISTS "' + table.replace('"', '""') + '"')
+            for catalogue in tables.intersection(_CATALOGUES):
+                database.execute(f"DELETE FROM {catalogue} WHERE table_name = ?", [name])  # nosec B608
+        database.commit()

@@ -1,0 +1,110 @@
+"""A result as one Shapefile a layer. What the format cannot hold goes into the JSON file beside them."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sthelix_geo import progress
+from sthelix_geo.errors import OutputError, listed, warn
+from sthelix_geo.stored import SHAPEFILE_PARTS, layer_path, read_meta
+from sthelix_geo.times import to_micros
+from sthelix_geo.write.atomic import put_in_place
+from sthelix_geo.write.columns import fields_of, write_table
+
+_NAME_BYTES, _TEXT_BYTES, _MOST_FIELDS = 10, 254, 255
+
+
+def files_of(path: Path, layers: list[str]) -> list[Path]:
+    """Every file that the result called ``path`` may have, with those of the result that is there now."""
+    layers = [*layers, *(read_meta(path) or {}).get("layers", ())]
+    parts = {layer_path(path, name).with_suffix(part) for name in layers for part in SHAPEFILE_PARTS}
+    return [*sorted(parts), path.with_suffix(".json")]
+
+
+def write_shapefiles(
+    path: Path, folder: Path, layers: Mapping[str, pd.DataFrame], types: Mapping[str, str], meta: dict[str, Any]
+) -> list[Path]:
+    """Write everything in ``folder``, then move it into place."""
+    draft, index = folder / path.name, path.with_suffix(".json")
+    if index.exists() and read_meta(path) is None:
+        raise OutputError(f"{index} is a file of your own, and the result needs its name. Choose another output.")
+    for name, layer in progress.steps(layers.items(), "Writing layers", len(layers)):
+        table, notes = _fitted(name, layer)
+        meta["layers"][name] |= notes
+        target, options = layer_path(draft, name), {"RESIZE": "YES", "2GB_LIMIT": "YES"}
+        write_table(
+            target,
+            target.stem,
+            table,
+            types.get(name),
+            driver="ESRI Shapefile",
+            encoding="UTF-8",
+            layer_options=options,
+        )
+    draft.with_suffix(".json").write_text(json.dumps(meta, indent=1), encoding="utf-8")
+    _swap(path, folder, files_of(path, list(layers)))
+    return [*(file for name in layers if (file := layer_path(path, name)).exists()), index]
+
+
+def _swap(path: Path, folder: Path, files: list[Path]) -> None:
+    """Set the old files aside and move the new ones in, the index last. If that fails, put the old ones back."""
+    aside = folder / "old"
+    aside.mkdir()
+    moved = []
+    try:
+        for file in reversed(files):
+            if file.exists():
+                file.replace(aside / file.name)
+        for file in files:
+            if (folder / file.name).exists():
+                put_in_place(folder / file.name, file)
+                moved.append(file)
+    except BaseException:
+        for file in moved:
+            file.unlink()
+        for file in aside.iterdir():
+            file.replace(path.with_name(file.name))
+        raise
+
+
+def _cut(text: str, most: int) -> str:
+    return text.encode()[:most].decode(errors="ignore")
+
+
+def _fitted(name: str, layer: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The layer with times as text, and names and text cut to size; and what reading it back needs."""
+    fields, table = fields_of(layer), layer.copy()
+    if len(fields) > _MOST_FIELDS:
+        raise OutputError(f"{name} has {len(fields)} fields, and a Shapefile holds {_MOST_FIELDS}. Write a .gpkg.")
+    short: dict[str, str] = {}
+    exact: dict[str, dict[int, str]] = {}
+    for field in fields:
+        short[field] = _short_name(field, {taken.lower() for taken in short.values()})
+        column = layer[field]
+        if column.dtype.kind == "M":
+            micros = to_micros(column)
+            unit = "us" if (micros[column.notna()] % 1_000_000).any() else "s"
+            text = np.datetime_as_string(micros.view("datetime64[us]"), unit, "UTC")  # type: ignore[call-overload]
+            table[field] = np.where(column.isna(), None, text.astype(object))
+        elif column.dtype.kind == "O":
+            # dBASE also drops the spaces round a text, and reads an empty one as null.
+            kept = {v: _cut(v, _TEXT_BYTES).strip(" ") for v in column.dropna().unique() if isinstance(v, str)}
+            if changed := {text: cut for text, cut in kept.items() if cut != text or not text}:
+                exact[field] = {int(row): column.iloc[row] for row in np.flatnonzero(column.isin(list(changed)))}
+                table[field] = column.replace(changed)
+    if long := [field for field in exact if any(len(text.encode()) > _TEXT_BYTES for text in exact[field].values())]:
+        warn(f"A Shapefile cuts text at {_TEXT_BYTES} bytes, as in {listed(long)}. The JSON file has all of it.")
+    renamed = {field: stored for field, stored in short.items() if field != stored}
+    return table.rename(columns=renamed), {"stored_as": renamed, "exact_text": exact}
+
+
+def _short_name(field: str, taken: set[str]) -> str:
+    name, number = _cut(field.replace(":", "_").strip(), _NAME_BYTES).strip(), 0
+    while name.lower() in taken:
+        number += 1
+        name = _cut(name.removesuffix(f"_{number - 1}"), _NAME_BYTES - len(f"_{number}")) + f"_{number}"
+    return name
