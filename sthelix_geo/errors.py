@@ -14,7 +14,14 @@ class SthelixError(Exception):
 
 
 class InputError(SthelixError, ValueError):
-    """The input cannot be read, or can be read in more than one way."""
+    """The input cannot be read, or can be read in more than one way.
+
+    Where one option would settle that, ``asks`` is its name and the values to choose from, the likeliest first.
+    """
+
+    def __init__(self, message: str, asks: tuple[str, Sequence[Any]] | None = None) -> None:
+        super().__init__(message)
+        self.asks = asks
 
 
 class OptionError(SthelixError, ValueError):

@@ -28,7 +28,7 @@ def _build(source: Any, *, output: str, overwrite: bool, **options: Any) -> str:
 
 
 def _info(source: Any, **options: Any) -> str:
-    from sthelix_geo.read.describe import describe
+    from sthelix_geo.description import describe
 
     return str(describe(source, **options))
 

@@ -44,7 +44,8 @@ class Ground:
         if not cls.is_stated(found):
             raise InputError(
                 f"{name} has no CRS, and one is never guessed. Give `input_crs`: a code such as EPSG:4326, or local "
-                "for a flat plane in metres."
+                "for a flat plane in metres.",
+                asks=("input_crs", ["local"]),
             )
         return cls(found)
 

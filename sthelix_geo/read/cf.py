@@ -36,15 +36,6 @@ def netcdf_frames(path: Path, options: FrameOptions, grids: dict[Any, Grid], alo
         raise UnreadableFrameError(path.name, error) from None
 
 
-def netcdf_variables(path: Path) -> list[str]:
-    """The names of the variables that could be frames."""
-    try:
-        with _LIBRARY, _open(path) as file:
-            return _fields(_netcdf_variables(file))
-    except (OSError, RuntimeError) as error:
-        raise UnreadableFrameError(path.name, error) from None
-
-
 def xarray_frames(source: Any, options: FrameOptions) -> list[Frame]:
     """A DataArray or Dataset. A lazy one is read a frame at a time."""
     arrays = (
@@ -165,7 +156,9 @@ def _data_variable(variables: Variables, options: FrameOptions, source: str) -> 
     if options.variable is None and len(names) == 1:
         return variables[names[0]]
     lacks = f"has no `variable` {options.variable}. It " if options.variable else ""
-    raise InputError(f"{source} {lacks}holds {listed(names, 40) or 'no grids'}. Give one as `variable`.")
+    raise InputError(
+        f"{source} {lacks}holds {listed(names, 40) or 'no grids'}. Give one as `variable`.", asks=("variable", names)
+    )
 
 
 def _frames(
@@ -194,7 +187,14 @@ def _frames(
         )
         series = ", or `step` and `start` if it is time" if along is None else ""
         raise InputError(
-            f"{source}: {data.name} has an axis {unsettled[0]} ({values}). Give the `level` to take{series}."
+            f"{source}: {data.name} has an axis {unsettled[0]} ({values}). Give the `level` to take{series}.",
+            asks=(
+                "level",
+                [
+                    f"{options.level}," * (options.level is not None) + f"{unsettled[0]}={value}"
+                    for value in _axis_values(variables, unsettled[0], sizes[unsettled[0]])
+                ],
+            ),
         )
     count = sizes[along] if along else 1
     times, calendars = times_of(clock, options, source) if clock else ([None] * count, [None] * count)
@@ -207,6 +207,7 @@ def _frames(
             times[i],
             attributes.get("time_coverage_start"),
             str(data.attrs.get("units", "")),
+            data.name,
             calendars[i],
         )
         for i in range(count)

@@ -36,7 +36,8 @@ def row_times(table: Table, options: TableOptions, groups: np.ndarray) -> tuple[
         names = [] if options.step else time_candidates(fields, options)
     if len(names) > 1:
         raise InputError(
-            f"{table.name} has several fields that could be the time: {listed(names, 40)}. Give `time_field`."
+            f"{table.name} has several fields that could be the time: {listed(names, 40)}. Give `time_field`.",
+            asks=("time_field", sorted(names, key=lambda name: -fields[name].nunique())),
         )
     if not names:
         return _times_without_field(table, options, groups), []
@@ -60,7 +61,8 @@ def _times_without_field(table: Table, options: TableOptions, groups: np.ndarray
         return times[table.file]
     raise InputError(
         f"{table.name} has no field with dates among {listed(list(table.fields), 40) or 'its fields'}. Give "
-        "`time_field`, with `time_unit` if it holds numbers; or give `start` and `step`."
+        "`time_field`, with `time_unit` if it holds numbers; or give `start` and `step`.",
+        asks=("step", ["1h"]),
     )
 
 

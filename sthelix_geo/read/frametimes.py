@@ -52,7 +52,8 @@ def frame_times(
         fit = f"fits `time_format` {options.time_format}" if options.time_format else "can be found"
         raise InputError(
             f"No time of its own {fit} for each frame, in the files or in names such as {names[0]}. Give `start` and "
-            "`step`, or the `time_format` of the names."
+            "`step`, or the `time_format` of the names.",
+            asks=("step", ["1h"]),
         )
     order = np.argsort(own, kind="stable")
     if len(same := np.flatnonzero(np.diff(own[order]) == 0)):

@@ -70,6 +70,7 @@ class Frame:
     time: Any = None
     tag: str | None = None
     unit: str = ""
+    variable: str = ""
     calendar: tuple[str, int] | None = None
     nodata: float | None = None
 

@@ -35,6 +35,8 @@ class Fixes:
     ground: Ground
     attributes: pd.DataFrame
     files: tuple[Path, ...] = ()
+    repeats: np.ndarray | None = None
+    """How many rows each fix stands for, if any were merged."""
 
     def where(self, keep: np.ndarray) -> "Fixes":
         """Some of the fixes. A track with none left is gone."""
@@ -42,8 +44,9 @@ class Fixes:
         offsets = group_offsets(owner)
         tracks = owner[offsets[:-1]]
         columns = {name: getattr(self, name)[keep] for name in ("time", "x", "y", "lon", "lat")}
+        repeats = None if self.repeats is None else self.repeats[keep]
         attributes = self.attributes.iloc[tracks].reset_index(drop=True)
-        return replace(self, ids=self.ids[tracks], offsets=offsets, attributes=attributes, **columns)
+        return replace(self, ids=self.ids[tracks], offsets=offsets, attributes=attributes, repeats=repeats, **columns)
 
 
 def read_points(source: Any, options: TableOptions) -> Fixes:
@@ -110,7 +113,8 @@ def _track_ids(table: Table, options: TableOptions) -> tuple[np.ndarray, np.ndar
         names = id_candidates(fields)
         if len(names) > 1:
             raise InputError(
-                f"{table.name} has several fields that could name the track: {listed(names)}. Give `id_field`, or `single`."
+                f"{table.name} has several fields that could name the track: {listed(names)}. Give `id_field`, or `single`.",
+                asks=("id_field", sorted(names, key=lambda name: -fields[name].nunique())),
             )
         if names:
             name = names[0]
@@ -141,4 +145,4 @@ def _merged(fixes: Fixes, moments: np.ndarray, name: str, told_apart: bool) -> F
     merged.lon[moved], merged.lat[moved] = ground.surface.lonlat(mean)
     x, merged.y[moved] = ground.xy(merged.lon[moved], merged.lat[moved])
     merged.x[moved] = ground.near(x, merged.x[moved])
-    return merged
+    return replace(merged, repeats=np.diff(moments))

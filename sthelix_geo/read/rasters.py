@@ -27,14 +27,18 @@ def raster_frames(path: Path, options: FrameOptions, grids: dict[Any, Grid], alo
             times = _band_times(file, bands, options)
             tag = next((value for key, value in sorted(file.tags().items()) if _TIME_TAG.fullmatch(key)), None)
             unit = file.units[bands[0] - 1] or file.tags(bands[0]).get("GRIB_UNIT", "").strip("[]")
+            variable = file.tags(bands[0]).get("GRIB_ELEMENT", "")
     except OSError as error:
         raise UnreadableFrameError(path.name, error) from None
     if len(bands) > 1 and None in times and not (alone and options.step):
         series = ", or `step` and `start` if each band is a frame" if alone else ""
-        raise InputError(f"{path.name} has {len(bands)} bands without times. Give the `band` to read{series}.")
+        raise InputError(
+            f"{path.name} has {len(bands)} bands without times. Give the `band` to read{series}.",
+            asks=("step", ["1h"]) if alone else ("band", bands),
+        )
     shared = SharedFile(functools.partial(_open, path), len(bands))
     return [
-        Frame(name, grid, functools.partial(shared.use, _read, band), time, tag, unit)
+        Frame(name, grid, functools.partial(shared.use, _read, band), time, tag, unit, variable)
         for name, band, time in zip(names, bands, times, strict=True)
     ]
 
@@ -79,7 +83,8 @@ def _chosen(file: Any, bands: list[int], key: str, wanted: object, option: str, 
         bands = [band for band in bands if str(wanted).lower() in (values[band].lower(), values[band].split("-")[0])]
     if len({values[band] for band in bands}) != 1:
         raise InputError(
-            f"{path.name} holds {listed(sorted(set(values.values())), 40)}. Give one of them as `{option}`."
+            f"{path.name} holds {listed(sorted(set(values.values())), 40)}. Give one of them as `{option}`.",
+            asks=(option, list(dict.fromkeys(values.values()))),
         )
     return bands
 
@@ -104,7 +109,8 @@ def _grid(file: Any, path: Path, options: FrameOptions, grids: dict[Any, Grid]) 
         if file.transform.is_identity and not local:
             remedy = "Warp it to a CRS first" if file.gcps[0] or file.rpcs else "Georeference it"
             raise InputError(
-                f"{path.name} has no georeferencing. {remedy}, or give `input_crs` local to take each pixel as a metre."
+                f"{path.name} has no georeferencing. {remedy}, or give `input_crs` local to take each pixel as a metre.",
+                asks=("input_crs", ["local"]),
             )
         if file.transform.is_identity:
             affine = 1.0, 0.0, 0.0, 0.0, -1.0, float(file.height)

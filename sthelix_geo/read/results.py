@@ -1,6 +1,7 @@
 """Reading back what `sthelix_geo.write` stored."""
 
 import os
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,9 @@ def _layer(path: Path, name: str, described: dict[str, Any], crs: str | None) ->
     if file != path and not described["geometry"]:
         file = file.with_suffix(".dbf")
     try:
-        table = pyogrio.read_dataframe(file, layer=name if file == path else None)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", r"Measured \(M\)")  # GDAL takes an empty Shapefile with Z to have M too
+            table = pyogrio.read_dataframe(file, layer=name if file == path else None)
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise InputError(f"The layer {name} of {path} cannot be read: {error}") from None
     table = table.rename(columns={stored: field for field, stored in described.get("stored_as", {}).items()})

@@ -121,7 +121,8 @@ def _from_numbers(numbers: np.ndarray, known: np.ndarray, name: str, options: In
         hint = " Spreadsheet dates are d with `start` 1899-12-30." if 2e4 < known.min() <= known.max() < 6e4 else hint
         raise InputError(
             f"{what} holds bare numbers, such as {known[0]:.12g}. Give `time_unit` (ms, s, min, h, d or year), or "
-            f"`step` if they count frames.{hint}"
+            f"`step` if they count frames.{hint}",
+            asks=("time_unit", ["s", "ms", "min", "h", "d", "year"]),
         )
     start = 0 if options.start is None else parse_time(options.start, options, "start")
     micros[~np.isnan(numbers)] = stepped(start, step, known - 1970 * (unit == "year" and options.start is None))
@@ -207,9 +208,11 @@ def _year_first(parts: pd.DataFrame, text: pd.Series, what: str) -> pd.Series:
     if most == len(parts) and any(not dates.equals(other) for other in fitting.values()):
         example = text.iloc[0]
         clock = "".join([" %H:%M", ":%S"][: example.count(":")])
-        choices = " or ".join(repr(form.replace("/", re.findall(r"\D", example)[0]) + clock) for form in fitting)
+        forms = [form.replace("/", re.findall(r"\D", example)[0]) + clock for form in fitting]
+        choices = " or ".join(map(repr, forms))
         raise InputError(
-            f"{what} holds dates such as {example!r} that fit more than one order. Give `time_format`: {choices}."
+            f"{what} holds dates such as {example!r} that fit more than one order. Give `time_format`: {choices}.",
+            asks=("time_format", forms),
         )
     return dates.dt.strftime("%Y-%m-%d").astype(object).fillna("?")
 

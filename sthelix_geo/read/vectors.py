@@ -105,7 +105,9 @@ def _layers(path: Path, wanted: str | None) -> list[str | None]:
         ours = (
             " It is a result of sthelix_geo, whose outlines are in the layer outlines." if META_TABLE in kinds else ""
         )
-        raise InputError(f"{path} has {len(names)} layers: {listed(names, 20)}. Give `layer`.{ours}")
+        raise InputError(
+            f"{path} has {len(names)} layers: {listed(names, 20)}. Give `layer`.{ours}", asks=("layer", names)
+        )
     return [names[0]]
 
 
