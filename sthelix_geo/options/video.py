@@ -42,7 +42,9 @@ class ClipOptions(FrameOptions):
     )
     first: int = option("integer", 1, "The first frame to use, counted from 1.", least=1, advanced=True)
     last: int | None = option("integer", None, "The last frame to use.", least=1, advanced=True)
-    stride: int = option("integer", 1, "Use every frame (1), every second frame (2), and so on.", least=1, advanced=True)
+    stride: int = option(
+        "integer", 1, "Use every frame (1), every second frame (2), and so on.", least=1, advanced=True
+    )
 
     def check(self) -> None:
         if self.last is not None and self.last < self.first:
@@ -59,7 +61,7 @@ class LevelOptions(Options):
         "integer", None, "The most strands in the whole clip. By default up to 200 at a time.", least=1, most=1_000_000
     )
     level: int = option(
-        "integer", 3, "The level of the hierarchy: 0 is the finest, and higher is coarser.", least=0, most=LEVELS - 1
+        "integer", 2, "The level of the hierarchy: 0 is the finest, and higher is coarser.", least=0, most=LEVELS - 1
     )
 
 
@@ -112,7 +114,7 @@ class SnakeOptions(Options):
         "layer",
         None,
         "The polygon to follow, drawn on one frame; several are followed side by side. On frames without "
-        "georeferencing, x is the column and y is minus the row, as QGIS shows a picture.",
+        "georeferencing it is in pixels with y up, from the bottom left corner or, as in QGIS, from the top left.",
     )
     frame: int | None = option(
         "integer", None, "The frame that it was drawn on, counted from 1. By default the first.", least=1
