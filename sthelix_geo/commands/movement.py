@@ -7,10 +7,34 @@ from sthelix_geo.options.movement import LabelOptions, LearnCommandOptions, Patt
 
 
 def _patterns(points: Any, *, output: str, overwrite: bool, **options: Any) -> str:
-    raise NotImplementedError
+    from sthelix_geo.movement.jobs import write_patterns
+
+    return write_patterns(points, output, overwrite, options)
 
 
-_predict = _learn = _score = _label = _patterns
+def _predict(points: Any, *, output: str, overwrite: bool, **options: Any) -> str:
+    from sthelix_geo.movement.jobs import write_predictions
+
+    return write_predictions(points, output, overwrite, options)
+
+
+def _learn(points: Any, *, output: str, overwrite: bool, **options: Any) -> str:
+    from sthelix_geo.movement.jobs import write_scene
+
+    return write_scene(points, output, overwrite, options)
+
+
+def _score(scene: Any, points: Any, *, output: str, overwrite: bool, **options: Any) -> str:
+    from sthelix_geo.movement.jobs import write_scores
+
+    return write_scores(scene, points, output, overwrite, options)
+
+
+def _label(scene: Any, **options: Any) -> str:
+    from sthelix_geo.movement.jobs import write_label
+
+    return write_label(scene, options)
+
 
 _POINTS = Argument("points", "Fixes: a CSV, a GPX, any layer of points, or a file of helixes.", many=True)
 _SCENE = Argument("scene", "A scene that `sthelix scene learn` wrote.")

@@ -65,6 +65,10 @@ class PatternOptions(TableOptions, ScaleOptions, PatternLayerOptions, OutputOpti
 class StreamOptions(TableOptions, ScaleOptions, OutputOptions):
     """What `PatternStream` takes."""
 
+    close_after: Duration | None = option(
+        "duration", None, "Close a track once others' fixes are this much later than its last. By default never."
+    )
+
 
 @dataclass(frozen=True, kw_only=True)
 class AheadOptions(Options):
