@@ -21,7 +21,7 @@ _TIME_TAG = re.compile(r"(?i)(valid_|acquisition_?|observation_)?(date_?time|tim
 def raster_frames(path: Path, options: FrameOptions, grids: dict[Any, Grid], alone: bool) -> list[Frame]:
     """The frames of one file. ``grids`` holds those met so far, and ``alone`` says that this is the only file."""
     try:
-        with _open(path) as file:
+        with open_raster(path) as file:
             bands, grid = _bands(file, path, options), _grid(file, path, options, grids)
             names = [path.name if len(bands) == 1 else f"{path.name}, band {band}" for band in bands]
             times = _band_times(file, bands, options)
@@ -36,21 +36,21 @@ def raster_frames(path: Path, options: FrameOptions, grids: dict[Any, Grid], alo
             f"{path.name} has {len(bands)} bands without times. Give the `band` to read{series}.",
             asks=("step", ["1h"]) if alone else ("band", bands),
         )
-    shared = SharedFile(functools.partial(_open, path), len(bands))
+    shared = SharedFile(functools.partial(open_raster, path), len(bands))
     return [
-        Frame(name, grid, functools.partial(shared.use, _read, band), time, tag, unit, variable)
+        Frame(name, grid, functools.partial(shared.use, read_band, band), time, tag, unit, variable)
         for name, band, time in zip(names, bands, times, strict=True)
     ]
 
 
-def _open(path: Path) -> Any:
+def open_raster(path: Path) -> Any:
     rasterio = need("rasterio", "Reading rasters")
     warnings.filterwarnings("ignore", category=rasterio.errors.NotGeoreferencedWarning, module="rasterio")
     # A Path halves the slashes of an address.
     return rasterio.open(re.sub(r"^(/vsicurl/https?:/)", r"\1/", path.as_posix()))
 
 
-def _read(file: Any, band: int) -> Pixels:
+def read_band(file: Any, band: int) -> Pixels:
     flags = {flag.name for flag in file.mask_flag_enums[band - 1]}
     mask = None if flags & {"all_valid", "nodata"} else file.read_masks(band) > 0
     nodata, scale, raw = file.nodatavals[band - 1], file.scales[band - 1] or 1.0, file.read(band)

@@ -22,9 +22,7 @@ from sthelix_geo.read.frametimes import frame_times, times_from_names
 from sthelix_geo.read.grid import Grid
 from sthelix_geo.read.locate import resample
 from sthelix_geo.read.pixels import Pixels, UnreadableFrameError
-from sthelix_geo.read.rasters import _open as open_raster
-from sthelix_geo.read.rasters import _read as read_band
-from sthelix_geo.read.rasters import raster_frames
+from sthelix_geo.read.rasters import open_raster, raster_frames, read_band
 from sthelix_geo.read.sources import NETCDF, expand
 from sthelix_geo.read.times import parse_time
 

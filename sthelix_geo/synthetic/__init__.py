@@ -1,6 +1,7 @@
 """Generated scenes with known behaviour, for trying things out. None of it is real data."""
 
+from sthelix_geo.synthetic.clips import Patch, drifting_blob, moving_patches
 from sthelix_geo.synthetic.outlines import fire, radar, scene, storm
 from sthelix_geo.synthetic.walks import walks
 
-__all__ = ["fire", "radar", "scene", "storm", "walks"]
+__all__ = ["Patch", "drifting_blob", "fire", "moving_patches", "radar", "scene", "storm", "walks"]
