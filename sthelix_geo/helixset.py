@@ -50,6 +50,11 @@ class HelixSet:
     def layers(self) -> dict[str, pd.DataFrame]:
         return {name: getattr(self, name) for name in FIELDS} | self.extras
 
+    @property
+    def is_compact(self) -> bool:
+        """Whether each object has only its first outline, beside its spine and prongs."""
+        return bool(self.meta.get("compact"))
+
     def __len__(self) -> int:
         return len(self.spines)
 
