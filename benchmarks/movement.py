@@ -21,14 +21,14 @@ PEDESTRIANS = ("ped-eth", "ped-juelich-corridor", "ped-edinburgh")
 
 def accuracy() -> None:
     for how in ({}, {"noise_m": 0.05}, {"noise_m": 0.08}, {"rate_hz": 25}, {"rate_hz": 5}):
-        right, with_gait, errors = trials.planted_sequences(500, 2027, **how)
+        right, with_gait, errors = trials.planted_sequences(500, 2028, **how)
         print(f"Walks {how}: sequence {right:.1%}, gait {with_gait:.1%}, step within 4 cm {(errors < 0.04).mean():.1%}")
     tables = {name: trials.load(real_data(), name) for name in PEDESTRIANS}
     for name, table in tables.items():
         print(f"{name}: {sg.patterns(trials.points(table), **trials.READ).summary()}")
         for gap_s in (2, 4):
             middle, others = trials.rejoined(table, gap_s)
-            anywhere = np.mean([trials.rejoined(table, gap_s, seed)[0] for seed in range(100, 110)])
+            anywhere = np.mean([trials.rejoined(table, gap_s, seed)[0] for seed in range(200, 210)])
             print(f"  {gap_s} s gaps rejoined: {middle:.1%} mid-track ({others} other joins), {anywhere:.1%} anywhere")
     for name, table in (tables | _gps_tables()).items():
         ours, steady, inside = trials.predicted(table)
@@ -36,7 +36,7 @@ def accuracy() -> None:
             f"{name}: error {ours:.3g} m against {steady:.3g} m, {1 - ours / steady:.1%} less; {inside:.0%} in radius"
         )
     for name, table in (tables | {"ped-eth, eastbound": trials.one_way(tables["ped-eth"])}).items():
-        figures = pd.DataFrame([trials.scene_figures(table, seed) for seed in range(100, 120)])
+        figures = pd.DataFrame([trials.scene_figures(table, seed) for seed in range(200, 220)])
         print(f"Scene of {name}: {figures.mean().round(3).to_dict()}")
 
 
