@@ -43,7 +43,7 @@ class _Run:
         return (self.time - self.epoch) / 1e6
 
     def stamped(self, rows: np.ndarray | slice) -> dict[str, Any]:
-        return {"id": self.ids[rows], "time": to_stamps(self.time[rows]), "t_s": self.seconds[rows]}
+        return {"id": _labels(self.ids[rows]), "time": to_stamps(self.time[rows]), "t_s": self.seconds[rows]}
 
     def scaled(self, given: float | None, centres: Centres, margin_m: float) -> "_Run":
         duration = self.seconds.max(initial=0)
@@ -142,6 +142,10 @@ def _text(values: np.ndarray) -> pd.Series:
     return pd.Series(values, dtype=pd.Series([""]).dtype)
 
 
+def _labels(ids: np.ndarray) -> np.ndarray | pd.Series:
+    return _text(ids) if ids.dtype.kind == "O" else ids
+
+
 def _joined(parts: list[dict[str, np.ndarray]], names: str) -> dict[str, np.ndarray]:
     return {name: np.concatenate([np.zeros(0), *(part[name] for part in parts)]) for name in names.split()}
 
@@ -187,7 +191,7 @@ def _spines_and_nodes(
     fields = node_fields(legs, offsets)
     nodes = run.stamped(rows) | fields | {"qualifier": _text(fields["qualifier"]), "at_edge": at_edge[rows]}
     spines = {
-        "id": run.ids[first],
+        "id": _labels(run.ids[first]),
         "t_start": to_stamps(run.time[first]),
         "t_end": to_stamps(run.time[last]),
         "n_obs": np.diff(run.offsets),
@@ -243,12 +247,12 @@ def _events(events: pd.DataFrame | None, run: _Run, centres: Centres, near_x: np
         rows, other, kinds = rows[found], events["other_id"].to_numpy()[found], events["kind"].to_numpy(object)[found]
     x, y = run.output.xy(centres.lon[rows], centres.lat[rows])
     points = spacetime.points(run.output.near(x, near_x[rows]), y, centres.seconds[rows] * run.z_per_s)
-    columns = {"id": run.ids[rows], "other_id": other} | run.stamped(rows) | {"kind": _text(kinds)}
+    columns = {"id": None, "other_id": _labels(other)} | run.stamped(rows) | {"kind": _text(kinds)}
     return spacetime.layer(columns, points, run.output)
 
 
 def _with(spines: pd.DataFrame, attributes: pd.DataFrame | None) -> pd.DataFrame:
     if attributes is None or not attributes.shape[1]:
         return spines
-    carried = carried_names(attributes).reindex(spines["id"]).reset_index(drop=True)
+    carried = carried_names(attributes).reindex(spines["id"]).reset_index(drop=True).infer_objects()
     return spines.join(carried)[[*FIELDS["spines"], *carried, "geometry"]]

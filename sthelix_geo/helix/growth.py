@@ -53,8 +53,9 @@ def measure_growth(
     if not whole.all():
         cut_lines = Draped.lines(cuts, ground, outlines).about(*origin)
         radii, state, shift = see_past_cuts(rings, cut_lines, radii, offsets, fixed, resolution)
+    noise = np.where(shift.any(axis=1), 2 * resolution, resolution)  # an origin that was fitted errs as much again
     prongs = find_prongs(
-        radii, state, whole, seconds, offsets, change=options.change, resolution=resolution, against=options.against
+        radii, state, whole, seconds, offsets, change=options.change, resolution=noise, against=options.against
     )
     origin_lon, origin_lat = origin[0][prongs.row], origin[1][prongs.row]
     if len(moved := np.flatnonzero(shift[prongs.row].any(axis=1))):

@@ -124,11 +124,13 @@ def _see_in_place(
         for row in range(begins[k], ends[k]):
             cut = _swept(cut_xy, cut_starts, cut_first, row, 0.0, 0.0, borders, unsigned)
             whole = _swept(xy, starts, first, row, 0.0, 0.0, borders, unsigned)
+            speck = 1e-7 * whole.sum() / count  # an area that is only rounding error
             for s in range(count):
-                closed = cut[s] > 0 and cut[s] >= 0.999 * whole[s]
+                closed = cut[s] > speck and cut[s] >= 0.999 * whole[s]
                 grown, cut_more = radii[row, s] - past_radius[s], cut[s] - past_cut[s]
-                by_the_cut = grown * cut_more < 0 and abs(cut_more) > 0.05 * max(cut[s], past_cut[s])
-                if row > begins[k] and (by_the_cut or (closed and past_closed[s])):
+                by_the_cut = grown * cut_more < 0 and abs(cut_more) > 0.05 * max(cut[s], past_cut[s]) + speck
+                changed = row > begins[k] and grown * grown > count * speck
+                if changed and (by_the_cut or (closed and past_closed[s])):
                     state[row, s] = NEW if grown > 0 else HIDDEN
                 if state[row, s] != HIDDEN:
                     past_radius[s], past_cut[s], past_closed[s] = radii[row, s], cut[s], closed
@@ -223,6 +225,12 @@ def _see_travelling(
             if misfit == np.inf:  # too little is left to go by: start afresh from this outline's own centre
                 past, origin, centred = np.zeros(count), np.zeros(2), False
             seen = _seen_radii(xy, shapes, row, origin[0], origin[1], borders)
+            for dx, dy in ((probe, 0.0), (0.0, probe), (-probe, 0.0), (0.0, -probe)):
+                # A sector that grazes the outline would turn the least error of the origin into a prong.
+                nudged = _seen_radii(xy, shapes, row, origin[0] + dx, origin[1] + dy, borders)
+                for s in range(count):
+                    if abs(nudged[s] - seen[s]) > 2 * probe:
+                        seen[s] = 0.0
             shift[row, 0], shift[row, 1] = origin[0], origin[1]
             for s in range(count):
                 radii[row, s] = seen[s]
