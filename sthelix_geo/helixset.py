@@ -3,21 +3,27 @@
 import html
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from sthelix_geo.errors import OptionError, listed
 from sthelix_geo.ground import Ground
 from sthelix_geo.helix.schema import FIELDS, GEOMETRY_TYPES
 from sthelix_geo.helix.summary import overview, summary
+from sthelix_geo.options import keywords_from
+from sthelix_geo.options.uses import ArrivalOptions, OutlineOptions, PlotOptions
 from sthelix_geo.read.results import read_layers
 from sthelix_geo.times import to_stamps
 from sthelix_geo.write.files import write_layers
+
+if TYPE_CHECKING:
+    from sthelix_geo.anytime.arrival import Arrival
 
 
 @dataclass(eq=False, repr=False)
@@ -59,8 +65,14 @@ class HelixSet:
         return len(self.spines)
 
     def select(self, ids: Iterable[Any] | Any) -> "HelixSet":
-        """The helixes of one id, or of several."""
-        wanted = [ids] if np.isscalar(ids) else list(ids)
+        """The helixes of one id, or of several. An id may be given as its text."""
+        known, asked = self.spines["id"], [ids] if np.isscalar(ids) else list(ids)
+        wanted = known[known.isin(asked) | known.astype(str).isin([str(name) for name in asked])]
+        found = {*wanted, *wanted.astype(str)}
+        if missing := [name for name in asked if name not in found and str(name) not in found]:
+            raise OptionError(
+                f"No object has the id {listed(missing)}. The ids are {listed(known.tolist()) or 'none'}."
+            )
         layers = {
             name: layer[layer["id"].isin(wanted)].reset_index(drop=True) if "id" in layer else layer
             for name, layer in self.layers.items()
@@ -83,8 +95,72 @@ class HelixSet:
         words = html.escape(self.summary()).replace("\n", "<br>")
         return f"<div><strong>HelixSet</strong> in {html.escape(self.ground.label)}<p>{words}</p>{table}</div>"
 
-    def to_file(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> list[Path]:
-        """Write every layer to a GeoPackage (``.gpkg``) or to Shapefiles (``.shp``), whole or not at all."""
+    def compacted(self) -> "HelixSet":
+        """The concise archive: of each object's outlines, only the first. It cannot take an append."""
+        first = self.outlines["t_s"] == self.outlines.groupby("id")["t_s"].transform("min")
+        outlines = self.outlines[first].reset_index(drop=True)
+        return replace(self, outlines=outlines, meta=self.meta | {"compact": True}, record=None)
+
+    @keywords_from(OutlineOptions)
+    def outlines_at(self, at: Any = None, **options: Any) -> gpd.GeoDataFrame:
+        """Each object's outline at one time or several, with the ``basis`` that it rests on.
+
+        That is ``observed``, ``interpolated``, ``rebuilt`` (from the helix alone) or ``forecast``. A forecast is
+        extrapolation, and its ``err_m`` is how far such forecasts of the same object have missed.
+
+        >>> from sthelix_geo import build, synthetic
+        >>> build(synthetic.fire()).outlines_at(["2024-06-01 15:10", "2024-06-01 21:00"])["basis"].tolist()
+        ['interpolated', 'forecast']
+        """
+        from sthelix_geo.anytime.outlines import outlines_at
+
+        return outlines_at(self, OutlineOptions.parse(options | {"at": at}))
+
+    @keywords_from(ArrivalOptions)
+    def arrival_times(self, **options: Any) -> "Arrival":
+        """A raster of when an edge first reached each cell."""
+        from sthelix_geo.anytime.arrival import arrival_times
+
+        return arrival_times(self, ArrivalOptions.parse(options))
+
+    def plot(self, ax: Any = None, *, legend: bool = True) -> Any:
+        """Draw the map, in the helixes' own CRS, and return its matplotlib axes."""
+        from sthelix_geo.plot.map import plot_map
+
+        return plot_map(self, ax, legend=legend)
+
+    def plot_cube(self, ax: Any = None, *, legend: bool = True) -> Any:
+        """Draw the space-time cube on 3-D axes: spines, nodes, prongs as arrows, and each first outline."""
+        from sthelix_geo.plot.cube import plot_cube
+
+        return plot_cube(self, ax, legend=legend)
+
+    def plot_rose(self, ax: Any = None) -> Any:
+        """Draw the growth rose on polar axes: how far the edge went out and came in, in each direction."""
+        from sthelix_geo.plot.charts import plot_rose
+
+        return plot_rose(self, ax)
+
+    def plot_azimuth(self, ax: Any = None) -> Any:
+        """Chart the prongs by time and azimuth: when it grew, and which way."""
+        from sthelix_geo.plot.charts import plot_azimuth
+
+        return plot_azimuth(self, ax)
+
+    @keywords_from(PlotOptions)
+    def save_picture(self, path: str | os.PathLike[str], *, overwrite: bool = False, **options: Any) -> Path:
+        """Write a picture (``.png``, ``.svg``, ``.pdf``), an animation (``.gif``) or an offline report (``.html``)."""
+        from sthelix_geo.plot.files import save_picture
+
+        return save_picture(self, Path(path), overwrite, PlotOptions.parse(options))
+
+    def to_file(self, path: str | os.PathLike[str], *, overwrite: bool = False, compact: bool = False) -> list[Path]:
+        """Write every layer to a GeoPackage (``.gpkg``) or to Shapefiles (``.shp``), whole or not at all.
+
+        ``compact`` leaves out all but the first outline of each object.
+        """
+        if compact:
+            return self.compacted().to_file(path, overwrite=overwrite)
         resumable = self.record is not None and Path(path).suffix.lower() == ".gpkg"
         meta = self.meta | ({"record": self.record} if resumable else {})
         return write_layers(
@@ -105,3 +181,10 @@ def read_file(path: str | os.PathLike[str]) -> HelixSet:
         spines[name] = exact.fillna(spines[name])
     record = meta.pop("record", None)
     return HelixSet(spines, nodes, prongs, outlines, events, meta=meta, extras=layers, record=record)
+
+
+def read_input(path: str | os.PathLike[str]) -> HelixSet:
+    """As `read_file`, for a command's input: nothing that is made from it may be written over it."""
+    path = Path(path)
+    indexes = [path.with_name(f"{stem}.json") for stem in (path.stem, path.stem.rpartition("_")[0])]
+    return replace(read_file(path), files=(path, *indexes))

@@ -41,6 +41,7 @@ def build(
     output: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     append: bool | HelixSet | str | os.PathLike[str] = False,
+    compact: bool = False,
     **options: Any,
 ) -> HelixSet:
     """Build helixes from outlines, raster frames or points.
@@ -50,6 +51,8 @@ def build(
 
     ``append=True`` adds the source to the GeoPackage ``output``, with the options that it was built with. ``append`` may
     instead be an earlier `HelixSet`, or its file, which is left as it is.
+
+    ``compact`` keeps only the first outline of each object. Such a result cannot take an append.
 
     >>> from sthelix_geo import synthetic
     >>> build(synthetic.fire()).spines[["n_obs", "origin"]].to_numpy().tolist()
@@ -61,12 +64,15 @@ def build(
     target = None if output is None else Path(output)
     if append is True and (target is None or target.suffix.lower() != ".gpkg" or overwrite):
         raise OutputError("`append` adds to a GeoPackage: give a .gpkg as the output, and leave out `overwrite`.")
+    if append is True and compact:
+        raise OutputError("`compact` with `append` would drop the outlines that the file has. Give only one.")
     if target:
         check_target(target, overwrite=overwrite or append is True, inputs=inputs, layers=FIELDS)
     with locked(target) if target and append is True else nullcontext():
         earlier = _earlier(append, target)
         settings = given if earlier is None else _carried_on(earlier, given, options)
         helixes = _helixes(files or source, files, settings, earlier)
+        helixes = helixes.compacted() if compact else helixes
         helixes.files = (*helixes.files, *inputs)
         if target and not (helixes is earlier and append is True):
             helixes.to_file(target, overwrite=overwrite or append is True)

@@ -12,10 +12,16 @@ _SOURCE = Argument("input", "Outlines, points or raster frames: files, folders o
 
 @dataclass(frozen=True, kw_only=True)
 class BuildToFileOptions(BuildOptions):
-    """Appending."""
+    """The file."""
 
     append: bool = option(
         "flag", False, "Add the input to the GeoPackage, with the options that it was built with.", advanced=True
+    )
+    compact: bool = option(
+        "flag",
+        False,
+        "Keep only each object's first outline; the rest can be rebuilt. It cannot `append`.",
+        advanced=True,
     )
 
 

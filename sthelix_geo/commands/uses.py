@@ -31,9 +31,9 @@ def _cluster(helixes: Any, *, output: str, overwrite: bool, **options: Any) -> s
 
 
 def _plot(helixes: Any, *, output: str, overwrite: bool, **options: Any) -> str:
-    from sthelix_geo.helixset import read_file
+    from sthelix_geo.helixset import read_input
 
-    return f"Wrote {read_file(helixes).save_picture(output, overwrite=overwrite, **options)}"
+    return f"Wrote {read_input(helixes).save_picture(output, overwrite=overwrite, **options)}"
 
 
 _HELIXES = Argument("helixes", "A file of helixes that `sthelix build` wrote.")

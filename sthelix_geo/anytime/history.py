@@ -1,0 +1,65 @@
+"""The layers of a set of helixes as flat arrays, in order of object and time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sthelix_geo.ground import Ground
+from sthelix_geo.helixset import HelixSet
+from sthelix_geo.ragged import offsets_of
+from sthelix_geo.times import to_micros
+
+
+def by_object(helixes: HelixSet, layer: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+    """A layer in the order of the spines and then of time, and each spine's offset in it, however it was left."""
+    owner = pd.Index(helixes.spines["id"]).get_indexer(layer["id"])
+    order = np.lexsort((layer["t_s"].to_numpy(), owner))
+    order = order[owner[order] >= 0]
+    return layer.iloc[order], offsets_of(np.bincount(owner[order], minlength=len(helixes)))
+
+
+def last_before(times: np.ndarray, offsets: np.ndarray, owner: np.ndarray, asked: np.ndarray) -> np.ndarray:
+    """For each time ``asked`` of an ``owner``, its last row at or before that time, or else its first row."""
+    low, high = offsets[owner], offsets[owner + 1] - 1
+    while (low < high).any():
+        middle = (low + high + 1) // 2
+        passed = times[middle] <= asked
+        low, high = np.where(passed, middle, low), np.where(passed, high, np.maximum(middle - 1, low))
+    return low
+
+
+def bracket(
+    times: np.ndarray, offsets: np.ndarray, owner: np.ndarray, asked: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows before and after each time, and the share of the way from one to the other."""
+    before = last_before(times, offsets, owner, asked)
+    after = np.minimum(before + 1, offsets[owner + 1] - 1)
+    span = times[after] - times[before]
+    return before, after, np.clip((asked - times[before]) / np.where(span > 0, span, np.inf), 0, 1)
+
+
+@dataclass(frozen=True)
+class History:
+    """Each object's outlines, with their times in microseconds and their centres; and whether its origin is fixed."""
+
+    shapes: np.ndarray
+    time: np.ndarray
+    lon: np.ndarray
+    lat: np.ndarray
+    area: np.ndarray
+    offsets: np.ndarray
+    fixed: np.ndarray
+    ground: Ground
+
+    @classmethod
+    def of(cls, helixes: HelixSet) -> "History":
+        outlines, offsets = by_object(helixes, helixes.outlines)
+        lon, lat, area = (outlines[name].to_numpy(float) for name in ("lon", "lat", "area_m2"))
+        shapes, fixed = np.asarray(outlines.geometry.array), (helixes.spines["origin"] == "fixed").to_numpy(bool)
+        return cls(shapes, to_micros(outlines["time"]), lon, lat, area, offsets, fixed, helixes.ground)
+
+    def way(self, rows: np.ndarray, to: np.ndarray) -> np.ndarray:
+        """The way from some centres to others, in metres, as north + i·east."""
+        heading, _, length = self.ground.surface.between(self.lon[rows], self.lat[rows], self.lon[to], self.lat[to])
+        return length * np.exp(1j * np.radians(heading))
