@@ -1,14 +1,16 @@
 """Strands against SLIC supervoxels, mean shift against scikit-learn, and snakes against known outlines.
 
-Name parts to run only those: ``python -m benchmarks.video patches tennis shift speed scaling blob storms``.
+Name parts to run only those: ``python -m benchmarks.video command patches tennis shift speed scaling blob storms``.
 """
 
+import shutil
 import sys
 import tempfile
 import time
 import tracemalloc
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -64,7 +66,7 @@ def patches() -> None:
     print(f"Patches: two strands in {two.sum():.0f} of {len(two)} scenes")
     for name, error, bound in (("velocity", velocity, 0.05), ("radius", size, 0.1)):
         print(
-            f"  {name}: median error {np.median(error):.1%}, worst {error.max():.1%}; {(error <= bound).sum()} within {bound:.0%}"
+            f"  {name}: median error {np.median(error):.1%}, worst {error.max():.1%}; {sum(error <= bound)} in bounds"
         )
 
 
@@ -109,40 +111,48 @@ def shift() -> None:
 
 
 def speed() -> None:
-    pictures, folder = _tennis("frames"), real_data() / "video-davis-tennis/frames"
+    pictures = _tennis("frames")
     strands(pictures[:4])
     peer = best_of(partial(slic, pictures, 200), 2)
     compare("40 tennis frames to strands and helixes", best_of(partial(strands, pictures), 2), "SLIC", peer)
     compare("  on one thread", best_of(partial(strands, pictures, threads=1), 1), "SLIC", peer)
-    with tempfile.TemporaryDirectory() as scratch:
-        outputs = ["-o", Path(scratch, "out.gpkg"), "--labels", Path(scratch, "labels.tif"), "--overwrite"]
-        seconds, peak = process(["-m", "sthelix_geo", "strands", folder, *outputs], 2)
-    print(f"  the whole command, with labels: {seconds:.3g} s, {peak:.0f} MB")
+
+
+@contextmanager
+def _long_clip() -> Iterator[str]:
+    """400 frames: the tennis clip, played to and fro."""
+    paths = sorted((real_data() / "video-davis-tennis/frames").iterdir())
+    with tempfile.TemporaryDirectory() as folder:
+        for frame in range(400):
+            shutil.copyfile(paths[39 - abs(frame % 78 - 39)], f"{folder}/{frame}.png")
+        yield folder
+
+
+def command() -> None:
+    """This comes first, since a child process counts its parent's peak memory as its own."""
+    with _long_clip() as folder, tempfile.TemporaryDirectory() as out:
+        for last, repeats in ((40, 3), (400, 1)):
+            outputs = ["-o", Path(out, "out.gpkg"), "--labels", Path(out, "labels.tif"), "--overwrite"]
+            seconds, peak = process(["-m", "sthelix_geo", "strands", folder, "--last", last, *outputs], repeats)
+            print(f"sthelix strands, {last} frames, with labels: {seconds:.3g} s, peak {peak:.0f} MB")
 
 
 def scaling() -> None:
-    """The clip played to and fro. Working memory is the peak beyond what the result itself holds."""
-    pictures = _tennis("frames")
-    strands(pictures[:4])
-    with tempfile.TemporaryDirectory() as scratch:
-        for frame in range(400):
-            cv2.imwrite(f"{scratch}/{frame}.png", pictures[39 - abs(frame % 78 - 39), ..., ::-1])
+    """Working memory is the peak of Python's and NumPy's allocations, beyond what the result holds."""
+    with _long_clip() as folder:
+        strands(folder, last=20)
         for last in (40, 400):
             began, used = time.perf_counter(), time.process_time()
-            strands(scratch, last=last)
+            strands(folder, last=last)
             seconds, used = time.perf_counter() - began, time.process_time() - used
             tracemalloc.start()
-            found = strands(scratch, last=last)
+            found = strands(folder, last=last)
             held, peak = np.array(tracemalloc.get_traced_memory()) / 1e6
             tracemalloc.stop()
-            resident = process(["-c", f"import sthelix_geo; sthelix_geo.strands({scratch!r}, last={last})"], 1)[1]
             print(
-                f"{last} frames: {seconds:.3g} s, {used:.3g} s of processor; working memory {peak - held:.0f} MB; ",
-                end="",
+                f"{last} frames, {len(found.outlines):,} outlines: {seconds:.3g} s, {used:.3g} s of processor; ", end=""
             )
-            print(
-                f"process peak {resident:.0f} MB with {len(found.outlines):,} outlines and {len(found.prongs):,} prongs"
-            )
+            print(f"working memory {peak - held:.0f} MB")
 
 
 def blob() -> None:
@@ -194,6 +204,6 @@ def storms() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    parts = {part.__name__: part for part in (patches, tennis, shift, speed, scaling, blob, storms)}
+    parts = {part.__name__: part for part in (command, patches, tennis, shift, speed, scaling, blob, storms)}
     for name in sys.argv[1:] or parts:
         parts[name]()

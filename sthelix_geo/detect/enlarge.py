@@ -14,7 +14,7 @@ def shrink(rgb: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
 
 
 def enlarge(labels: np.ndarray, rgb: np.ndarray) -> np.ndarray:
-    """Each pixel of ``rgb`` takes the label that the small pixels near it, and like it, vote for. Label 0 has no vote."""
+    """Each pixel of ``rgb`` takes the label that the small pixels near it, and like it, vote for. 0 has no vote."""
     if labels.shape == rgb.shape[:2]:
         return labels
     cv2 = opencv()

@@ -63,7 +63,7 @@ def prepare(rgb: np.ndarray, seen: np.ndarray) -> Picture:
     smooth = cv2.GaussianBlur(luv, (3, 3), 0)
     noise = float(np.median(_length(luv[::2, ::2] - smooth[::2, ::2])))
     # Some chroma goes into the grey, so that a patch as light as its ground is still seen to move.
-    grey = np.clip(luv @ np.float32([1.7, 0.35, 0.15]) + 40, 0, 255).astype(np.uint8)
+    grey = np.clip(luv @ np.array([1.7, 0.35, 0.15], np.float32) + 40, 0, 255).astype(np.uint8)
     slope = np.hypot(*(_length(cv2.Sobel(smooth, -1, *order, scale=1 / 8)) for order in ((1, 0), (0, 1))))
     steep = np.clip(slope / max(_TEXTURED, 0.4 * noise) - 1, 0, 1)
     steep *= cv2.erode(seen.astype(np.uint8), np.ones((5, 5), np.uint8))

@@ -62,7 +62,7 @@ def best_shift(
     if not mask.any() or not np.isfinite(new.values).any():
         return expected
     scores = _correlations(old.values, mask, new.values)
-    shifts = np.stack(np.indices(scores.shape)[::-1], axis=-1) * zoom + (new.corner - old.corner)
+    shifts = np.moveaxis(np.indices(scores.shape)[::-1], 0, -1) * zoom + (new.corner - old.corner)
     astray = np.linalg.norm(shifts - expected, axis=-1) / (reach + zoom)
     # Of two places that match about equally, the one on course wins.
     scores = np.where(astray <= 1, scores - 0.1 * astray**2, -np.inf)

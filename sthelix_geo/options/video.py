@@ -24,7 +24,7 @@ class MeanShiftOptions(ThreadOptions):
     pool: float | None = option(
         "number",
         None,
-        "Points that fit in a ball of this radius start as one. By default the first radius; 0 pools only equal points.",
+        "Points that fit in a ball of this radius start as one. By default the first radius; 0 pools equal ones.",
         least=0,
     )
 

@@ -29,7 +29,7 @@ def write_strands(source: Any, output: str, overwrite: bool, given: dict[str, An
     colours, motions = (found.strands[name].nunique() for name in ("colour_id", "motion_id"))
     words = (
         f"{counted(len(found), 'strand')} in {counted(len(clip), 'frame')}: {counted(colours, 'group')} by colour and "
-        f"{motions:,} by motion, with {counted(len(found.outlines), 'outline')} and {counted(len(found.prongs), 'prong')}."
+        f"{motions:,} by motion, with {counted(len(found.prongs), 'prong')}."
     )
     return _closing(words, clip, written + labels)
 

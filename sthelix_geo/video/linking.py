@@ -11,11 +11,13 @@ from sthelix_geo.detect.regions import Regions, connected_pieces, fewer, tidy, t
 from sthelix_geo.errors import counted, warn
 from sthelix_geo.ragged import argmax_by, group_offsets
 from sthelix_geo.video.spool import Spool
-from sthelix_geo.video.windows import FLOW, LUV, TRAITS, Clustered, Window
+from sthelix_geo.video.windows import ANGLES, FLOW, LUV, TRAITS, Clustered, Window
 
 AT_A_TIME = 200
 _LEAST_IOU = 0.2
-_SAME_COLOUR = 2.0  # in the units of the features
+# In the units of the features:
+_SAME_COLOUR = 2.0
+_SAME_PATCH = 0.8
 
 
 @dataclass(frozen=True)
@@ -40,18 +42,18 @@ class Linked:
 
 def link_windows(found: Clustered, level: int, count: int | None) -> Linked:
     spool, parts = Spool(), []
-    tail, tail_numbers, tail_colours = np.empty(0, int), np.empty(0, int), np.empty((0, 3))
+    tail, tail_numbers, tail_traits = np.empty(0, int), np.empty(0, int), np.empty((0, TRAITS))
     made = 0
     for window in progress.steps(found.windows(), "Linking windows", len(found.spool)):
         labels, regions = _regions(window, found.clip.steps, level, max(AT_A_TIME, count or 0))
         behind, ahead = window.shared
         numbers = np.full(len(regions.sizes), -1)
-        old, new, carried = _overlaps(tail, labels[:behind], tail_colours, regions.traits[:, LUV])
+        old, new, carried = _overlaps(tail, labels[:behind], tail_traits, regions.traits)
         numbers[new[carried]] = tail_numbers[old[carried]]
         fresh = np.flatnonzero(numbers < 0)
         numbers[fresh], made = made + np.arange(len(fresh)), made + len(fresh)
         borders = np.vstack([numbers[regions.borders], np.column_stack([tail_numbers[old], numbers[new]])])
-        tail, tail_numbers, tail_colours = labels[len(labels) - ahead :], numbers, regions.traits[:, LUV]
+        tail, tail_numbers, tail_traits = labels[len(labels) - ahead :], numbers, regions.traits
         # Each shared frame goes to the window whose middle is nearer.
         own = slice(behind // 2, len(labels) - (ahead + 1) // 2)
         shown = np.bincount(labels[own].ravel() + 1, minlength=len(numbers) + 1)[1:]
@@ -81,21 +83,26 @@ def _regions(window: Window, steps: np.ndarray, level: int, count: int) -> tuple
 
 
 def _overlaps(
-    before: np.ndarray, after: np.ndarray, colours_before: np.ndarray, colours_after: np.ndarray
+    before: np.ndarray, after: np.ndarray, traits_before: np.ndarray, traits_after: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Pairs of regions that overlap in two labellings of the same frames, and which pairs are one strand."""
     before, after = before[before >= 0].astype(np.int64), after[after >= 0]
     if not len(before):
         return before, before, np.empty(0, bool)
-    pairs, common = np.unique(before * len(colours_after) + after, return_counts=True)
-    old, new = np.divmod(pairs, len(colours_after))
+    pairs, common = np.unique(before * len(traits_after) + after, return_counts=True)
+    old, new = np.divmod(pairs, len(traits_after))
     iou = common / (np.bincount(before)[old] + np.bincount(after)[new] - common)
-    iou[np.linalg.norm(colours_before[old] - colours_after[new], axis=1) > _SAME_COLOUR] = 0
+    change = traits_before[old] - traits_after[new]
+    recoloured, turned = (np.linalg.norm(change[:, part], axis=1) for part in (LUV, ANGLES))
+    iou[recoloured > _SAME_COLOUR] = 0
     best = np.zeros(len(pairs), int)
     for side in (old, new):
         order = np.argsort(side, kind="stable")
         best[order[argmax_by(iou[order], group_offsets(side[order]))]] += 1
-    return old, new, (best == 2) & (iou >= _LEAST_IOU)
+    matched = (best == 2) & (iou >= _LEAST_IOU)
+    # Windows divide a large even patch differently. A part that is like the whole stays in it.
+    inherits = (2 * common > np.bincount(after)[new]) & (np.hypot(recoloured, turned) < _SAME_PATCH)
+    return old, new, matched | (inherits & ~np.isin(new, new[matched]))
 
 
 def _number(regions: Regions, count: int | None) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from sthelix_geo.detect.enlarge import enlarge
 from sthelix_geo.detect.trace import label_outlines, lines_on
+from sthelix_geo.ragged import group_offsets
 from sthelix_geo.read.clip import Clip
 from sthelix_geo.read.grid import Grid
 
@@ -62,8 +63,13 @@ def _cuts(labels: np.ndarray, seen: np.ndarray | None, grid: Grid, count: int) -
     ):
         rows, columns = np.divmod(np.flatnonzero(edge), edge.shape[1])
         behind = ~shown[rows + 1, columns + 1]
-        owners.append(labels[rows - down * behind, columns - across * behind])
-        sides.append(np.column_stack([columns, rows, columns + down, rows + across]))
+        owner = labels[rows - down * behind, columns - across * behind]
+        line, along = (rows, columns) if down else (columns, rows)
+        order = np.lexsort((along, line))
+        runs = group_offsets(owner[order], line[order], along[order] - np.arange(len(order)))
+        first, last = order[runs[:-1]], order[runs[1:] - 1]
+        owners.append(owner[first])
+        sides.append(np.column_stack([columns[first], rows[first], columns[last] + down, rows[last] + across]))
     owner, side = np.concatenate(owners), np.concatenate(sides)
     order = np.argsort(owner, kind="stable")
     return lines_on(grid, side[order], owner[order], count)

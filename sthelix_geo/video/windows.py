@@ -17,7 +17,7 @@ from sthelix_geo.video.spool import Spool
 
 RADII = [0.4 * 1.25**level for level in range(LEVELS)]
 # A region's traits begin with the seven that merging reads.
-FLOW, RGB, LUV = slice(7, 9), slice(9, 12), slice(12, 15)
+ANGLES, FLOW, RGB, LUV = slice(3, 5), slice(7, 9), slice(9, 12), slice(12, 15)
 TRAITS = 15
 _MOST_THREADS = 8  # each holds a few frames at full size
 
