@@ -1,10 +1,19 @@
 """The ``sthelix`` command. It holds no logic: everything follows from `sthelix_geo.commands`."""
 
+import gc
 from collections.abc import Sequence
 
 from sthelix_geo.cli.parser import make_parser
 from sthelix_geo.cli.terminal import Terminal
 from sthelix_geo.errors import SthelixError
+
+
+def run() -> int:
+    """`main` as a process of its own. Collecting garbage among the imports would take a sixth of a small job."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
