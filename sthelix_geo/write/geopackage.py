@@ -14,6 +14,7 @@ from sthelix_geo.errors import OutputError
 from sthelix_geo.stored import META_TABLE, read_meta
 from sthelix_geo.write.atomic import copy_database, put_in_place
 from sthelix_geo.write.columns import write_table
+from sthelix_geo.write.styles import embed_styles, styles_for
 
 _CATALOGUES = ("gpkg_geometry_columns", "gpkg_extensions", "gpkg_ogr_contents", "gpkg_data_columns", "gpkg_contents")
 
@@ -22,15 +23,16 @@ def write_geopackage(
     path: Path, folder: Path, layers: Mapping[str, pd.DataFrame], types: Mapping[str, str], meta: dict[str, Any]
 ) -> list[Path]:
     """Build the file in ``folder``, then put it in place."""
-    draft = folder / "draft.gpkg"
+    draft, replaced = folder / "draft.gpkg", []
     if _is_database(path):
         copy_database(path, draft)
-        _drop_earlier_result(draft, path, list(layers))
+        replaced = _drop_earlier_result(draft, path, list(layers))
     table = pd.DataFrame({"key": list(meta), "value": [json.dumps(value) for value in meta.values()]})
     everything = {**layers, META_TABLE: table}
     for name, layer in progress.steps(everything.items(), "Writing layers", len(everything)):
         # Version 1.2, since older QGIS warns of any later one.
         write_table(draft, name, layer, types.get(name), driver="GPKG", dataset_options={"VERSION": "1.2"})
+    embed_styles(draft, styles_for(layers, meta), replaced)
     put_in_place(draft, path)
     return [path]
 
@@ -52,7 +54,8 @@ def _tables(database: sqlite3.Connection) -> set[str]:
     return {name.lower() for (name,) in database.execute("SELECT name FROM sqlite_master")}
 
 
-def _drop_earlier_result(draft: Path, path: Path, names: list[str]) -> None:
+def _drop_earlier_result(draft: Path, path: Path, names: list[str]) -> list[str]:
+    """Drop the tables that an earlier run wrote, and name them."""
     earlier = read_meta(draft)
     ours = [*earlier.get("layers", ()), META_TABLE] if earlier else []
     with closing(sqlite3.connect(draft)) as database:
@@ -69,3 +72,4 @@ def _drop_earlier_result(draft: Path, path: Path, names: list[str]) -> None:
             for catalogue in tables.intersection(_CATALOGUES):
                 database.execute(f"DELETE FROM {catalogue} WHERE table_name = ?", [name])  # nosec B608
         database.commit()
+    return ours

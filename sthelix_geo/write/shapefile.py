@@ -14,15 +14,19 @@ from sthelix_geo.stored import SHAPEFILE_PARTS, layer_path, read_meta
 from sthelix_geo.times import to_micros
 from sthelix_geo.write.atomic import put_in_place
 from sthelix_geo.write.columns import fields_of, write_table
+from sthelix_geo.write.styles import is_users_style, styles_for
 
 _NAME_BYTES, _TEXT_BYTES, _MOST_FIELDS = 10, 254, 255
 
 
 def files_of(path: Path, layers: list[str]) -> list[Path]:
-    """Every file that the result called ``path`` may have, with those of the result that is there now."""
+    """Every file that the result called ``path`` may have, with those of the result that is there now.
+
+    A style that the user saved beside a layer is not among them, and so outlasts the layer's replacement.
+    """
     layers = [*layers, *(read_meta(path) or {}).get("layers", ())]
     parts = {layer_path(path, name).with_suffix(part) for name in layers for part in SHAPEFILE_PARTS}
-    return [*sorted(parts), path.with_suffix(".json")]
+    return [*sorted(part for part in parts if not is_users_style(part)), path.with_suffix(".json")]
 
 
 def write_shapefiles(
@@ -45,6 +49,8 @@ def write_shapefiles(
             encoding="UTF-8",
             layer_options=options,
         )
+    for name, qml in styles_for(layers, meta).items():
+        layer_path(draft, name).with_suffix(".qml").write_text(qml, encoding="utf-8")
     draft.with_suffix(".json").write_text(json.dumps(meta, indent=1), encoding="utf-8")
     _swap(path, folder, files_of(path, list(layers)))
     return [*(file for name in layers if (file := layer_path(path, name)).exists()), index]

@@ -1,0 +1,182 @@
+"""The layers of a result as Processing outputs, with their styles."""
+
+from __future__ import annotations
+
+import sqlite3
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from qgis import core
+from qgis.core import QgsProcessingException
+from qgis.PyQt.QtXml import QDomDocument
+
+from .child import Cancelled
+from .layers import RESULT_PROPERTY
+from .options import is_given
+
+_SOURCE = core.QgsProcessing.SourceType
+_TYPES = {
+    "point": _SOURCE.TypeVectorPoint,
+    "line": _SOURCE.TypeVectorLine,
+    "polygon": _SOURCE.TypeVectorPolygon,
+    "any": _SOURCE.TypeVector,
+}
+_STACK = ("prongs", "usual", "usual_by_hour", "outlines", "tracks", "circles")  # from the bottom; the rest lie above
+_BATCH = 2000
+
+
+def sink(parameter: str, layer: str, geometry: str, by_default: bool) -> Any:
+    title = layer.replace("_", " ").capitalize()
+    return core.QgsProcessingParameterFeatureSink(parameter, title, _TYPES[geometry], None, True, by_default)
+
+
+def destination(raw: Any, context: Any) -> str:
+    """Where an output is to go, as text. It is empty for one that is skipped."""
+    if isinstance(raw, core.QgsProcessingOutputLayerDefinition):
+        raw = raw.sink
+    if isinstance(raw, core.QgsProperty):
+        raw = raw.value(context.expressionContext())[0]
+    return str(raw) if is_given(raw) else ""
+
+
+def refuse_clashes(targets: dict[str, str], inputs: list[Path]) -> None:
+    """QGIS would write one output over another, or over an input."""
+    taken = {path.resolve(): "an input" for path in inputs}
+    for name, target in targets.items():
+        if target and target != core.QgsProcessing.TEMPORARY_OUTPUT and not target.startswith("memory:"):
+            path = Path(target).resolve()
+            if path in taken:
+                raise QgsProcessingException(
+                    f"{name} cannot go to {target}, which is {taken[path]}. Choose another file."
+                )
+            taken[path] = f"already taken by {name}"
+
+
+class Styler(core.QgsProcessingLayerPostProcessorInterface):
+    """Styles a layer that QGIS loads, and notes which result it came from."""
+
+    # QGIS keeps only the C++ half of a post-processor alive.
+    waiting: set[Styler] = set()  # noqa: RUF012
+
+    def __init__(self, qml: str | None, result: str) -> None:
+        super().__init__()
+        self.qml, self.result = qml, result
+
+    def postProcessLayer(self, layer: Any, context: Any = None, feedback: Any = None) -> None:
+        Styler.waiting.discard(self)
+        layer.setCustomProperty(RESULT_PROPERTY, self.result)
+        document = QDomDocument()
+        if self.qml:
+            document.setContent(self.qml)
+            layer.importNamedStyle(document)
+            layer.triggerRepaint()
+
+
+@dataclass
+class Outputs:
+    """Hands over the layers of the GeoPackage ``result``, which is the run's own and lasts as long as QGIS runs."""
+
+    algorithm: Any
+    parameters: dict[str, Any]
+    context: Any
+    feedback: Any
+    result: Path
+    made: dict[str, tuple[str, str, str]] = field(default_factory=dict)
+
+    def deliver(self, wanted: list[tuple[str, str, str]]) -> dict[str, str]:
+        """``wanted`` has each output's parameter, layer and geometry."""
+        held, files = {name for (name,) in self._query("SELECT table_name FROM gpkg_contents")}, []
+        try:
+            for parameter, name, geometry in wanted:
+                target = destination(self.parameters.get(parameter), self.context)
+                if target and name in held:
+                    layer = self._open(parameter, name)
+                    if target == core.QgsProcessing.TEMPORARY_OUTPUT:
+                        self.made[parameter] = self._lend(parameter, layer), name, geometry
+                    else:
+                        self.made[parameter] = self._copy(parameter, layer, files), name, geometry
+        except Cancelled:
+            self._withdraw(files)
+            raise
+        return {parameter: identifier for parameter, (identifier, _, _) in self.made.items()}
+
+    def style(self, context: Any, saved: str | None) -> None:
+        """Called in the main thread. ``saved`` is where the user keeps the whole result, if anywhere."""
+        styles = dict(self._query("SELECT f_table_name, styleQML FROM layer_styles ORDER BY useAsDefault"))
+        for identifier, name, geometry in self.made.values():
+            styler = Styler(styles.get(name), saved or str(self.result))
+            held = context.temporaryLayerStore().mapLayer(identifier)
+            if held is not None:
+                styler.postProcessLayer(held)
+            if context.willLoadLayerOnCompletion(identifier):
+                details = context.layerToLoadOnCompletionDetails(identifier)
+                Styler.waiting.add(styler)
+                details.setPostProcessor(styler)
+                details.layerSortKey = _STACK.index(name) if name in _STACK else len(_STACK) + (geometry == "point")
+
+    def _query(self, text: str) -> list[tuple]:
+        with closing(sqlite3.connect(str(self.result))) as database, suppress(sqlite3.OperationalError):
+            return database.execute(text).fetchall()
+        return []  # a result of plain tables has no styles
+
+    def _open(self, parameter: str, name: str) -> Any:
+        options = core.QgsVectorLayer.LayerOptions(self.context.transformContext(), False)
+        options.skipCrsValidation = True
+        title = self.algorithm.parameterDefinition(parameter).description()
+        layer = core.QgsVectorLayer(f"{self.result}|layername={name}", title, "ogr", options)
+        if not layer.isValid():
+            raise QgsProcessingException(f"QGIS cannot open the layer {name} of {self.result}.")
+        return layer
+
+    def _lend(self, parameter: str, layer: Any) -> str:
+        """A temporary output is the result's own layer: copying would take longer than the job."""
+        raw = self.parameters[parameter]
+        self.context.temporaryLayerStore().addMapLayer(layer)
+        if getattr(raw, "destinationProject", None) is not None:
+            name = raw.destinationName or layer.name()
+            details = core.QgsProcessingContext.LayerDetails(name, raw.destinationProject, parameter)
+            details.forceName = True
+            self.context.addLayerToLoadOnCompletion(layer.id(), details)
+        return layer.id()
+
+    def _copy(self, parameter: str, layer: Any, files: list[str]) -> str:
+        fields, keys = core.QgsFields(layer.fields()), layer.primaryKeyAttributes()
+        for index in keys:
+            fields.remove(index)
+        target = destination(self.parameters[parameter], self.context)
+        fresh = not Path(target).exists()
+        written, identifier = self.algorithm.parameterAsSink(
+            self.parameters, parameter, self.context, fields, layer.wkbType(), layer.crs()
+        )
+        if written is None:
+            raise QgsProcessingException(self.algorithm.invalidSinkError(self.parameters, parameter))
+        files += [identifier] if fresh else []
+        self.feedback.setProgressText(f"Writing {layer.name()}")
+        batch, total = [], layer.featureCount()
+        for done, feature in enumerate(layer.getFeatures(), 1):
+            for index in keys:
+                feature.deleteAttribute(index)
+            batch.append(feature)
+            if len(batch) == _BATCH or done == total:
+                if self.feedback.isCanceled():
+                    del written  # which closes its file
+                    raise Cancelled
+                if not written.addFeatures(batch, core.QgsFeatureSink.Flag.FastInsert):
+                    raise QgsProcessingException(f"{parameter} cannot be written to {target}: {written.lastError()}")
+                batch = []
+                self.feedback.setProgress(100 * done / total)
+        return identifier
+
+    def _withdraw(self, files: list[str]) -> None:
+        """After a cancel, load nothing and leave none of the new files."""
+        ours = {*files, *(identifier for identifier, _, _ in self.made.values())}
+        loading = self.context.layersToLoadOnCompletion()
+        self.context.setLayersToLoadOnCompletion({key: loading[key] for key in loading if key not in ours})
+        self.made.clear()
+        for file in files:
+            if file.lower().endswith(".shp"):
+                core.QgsVectorFileWriter.deleteShapeFile(file)
+            with suppress(OSError):
+                Path(file).unlink()

@@ -1,0 +1,1 @@
+collect_ignore = ["inside.py"]  # it runs in QGIS's own Python
