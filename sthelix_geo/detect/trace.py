@@ -61,7 +61,7 @@ def lines_on(grid: Grid, ends: np.ndarray, label: np.ndarray, count: int) -> np.
 def placed_on(grid: Grid, rings: Rings) -> Rings:
     """A curved grid bends at every pixel; and an edge half way round the world could be taken to run the other way."""
     if grid.corners is not None or grid.ground.period:
-        longest = 1 if grid.corners is not None else max(1, grid.shape[1] / 4) if _is_wide(grid) else np.inf
+        longest = 1.0 if grid.corners is not None else max(1.0, grid.shape[1] / 4) if _is_wide(grid) else np.inf
         rings = rings.densified(np.full(len(rings), longest))
     return rings.at(np.column_stack(grid.xy(*rings.xy.T)))
 
