@@ -132,12 +132,12 @@ def test_refusals(blob):
 
 
 def test_a_brisbane_storm_cell(data):
-    source, options = data / "radar-bom-brisbane", {"variable": "precipitation", "first": 15, "last": 19}
+    source, options = data / "radar-bom-brisbane", {"variable": "precipitation", "first": 13, "last": 18}
     clip = open_clip(source, ClipOptions.parse(options))
     cells = np.array([ndimage.label(rain[..., 0] >= 2, np.ones((3, 3)))[0] for rain in clip.read()])
     transform = rasterio.Affine(*clip.grid.affine)
-    outlines = follow(source, drawn(cells[0] == cells[0, 255, 95], transform), **options).outlines
-    outlines["frame"] -= 14
+    outlines = follow(source, drawn(cells[0] == cells[0, 179, 79], transform), **options).outlines
+    outlines["frame"] -= 12
     best = np.max([ious(outlines, cells == number, transform) for number in range(1, cells.max() + 1)], axis=0)
-    assert len(outlines) == 5
+    assert len(outlines) == 6
     assert best.mean() > 0.75

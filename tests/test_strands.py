@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 import rasterio
 import shapely
+import xarray as xr
 from clip_files import UTM, write_rasters, write_video
 from pyproj import Geod, Transformer
 
@@ -84,9 +86,9 @@ def test_outlines_are_the_labels(scene):
 
 def test_other_levels_need_no_clustering(scene, monkeypatch):
     pictures, truth, found = scene
-    direct = strands(pictures, count=3, level=4, threads=1)
+    direct = strands(pictures, count=3, coarseness=4, threads=1)
     monkeypatch.delattr("sthelix_geo.video.windows.shift_hierarchy")
-    three = found.take(count=3, level=4)
+    three = found.take(count=3, coarseness=4)
     assert np.array_equal(three.labels(), direct.labels())
     assert (three.labels() - 1 == truth).mean() > 0.995
     assert [len(found.take(count=count)) for count in (1, 2)] == [1, 2]
@@ -187,8 +189,23 @@ def test_refusals(scene, tmp_path):
         strands(folder, labels=tmp_path / "labels.png")
     with pytest.raises(LimitError, match="`count`"):
         strands(np.zeros((6000, 8, 8), np.uint8))
-    with pytest.raises(OptionError, match="`level`"):
-        scene[2].take(level=99)
+    with pytest.raises(LimitError, match="`detail`"):
+        strands(np.broadcast_to(np.uint8(0), (20, 1024, 1024)), detail=1024, window=20)
+    with pytest.raises(OptionError, match="`coarseness`"):
+        scene[2].take(coarseness=99)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 4])
+def test_other_numbers_of_channels(scene, channels):
+    pictures, truth, _ = scene
+    found = strands(pictures[..., [0, 2, 1, 1][:channels]], count=3)
+    assert strand_on(found, truth == 1).v_east == pytest.approx(3, rel=0.05)
+
+
+def test_a_data_array_of_one_value(scene):
+    axes = {"time": pd.date_range("2020", periods=8), "lat": -np.arange(120) / 100, "lon": np.arange(160) / 100}
+    found = strands(xr.DataArray(scene[0][..., 0] / 7, axes), count=3)
+    assert strand_on(found, scene[1] == 1).v_east == pytest.approx(3 * 1113.2 / 86400, rel=0.02)
 
 
 def test_real_clips(data):

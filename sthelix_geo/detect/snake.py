@@ -232,8 +232,6 @@ def _doubt(edges: np.ndarray, offsets: np.ndarray, chosen: np.ndarray) -> np.nda
 
 def _respaced(snake: Snake, ring: np.ndarray) -> Snake | None:
     """The snake on a new ring, without loops and with evenly spaced vertices. None if it has shrunk away."""
-    from scipy.spatial import KDTree
-
     shape = shapely.Polygon(ring)
     if not shape.is_valid:
         shape = max(shapely.get_parts(shape.buffer(0)), key=shapely.area, default=shapely.Polygon())
@@ -243,5 +241,5 @@ def _respaced(snake: Snake, ring: np.ndarray) -> Snake | None:
     along = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))])
     count = 3 * int(np.clip(round(along[-1] / (3 * _SPACING * snake.zoom)), 6, 700))
     even = np.column_stack([np.interp(np.arange(count) * along[-1] / count, along, axis) for axis in line.T])
-    nearest = KDTree(ring).query(even)[1]
+    nearest = shapely.STRtree(shapely.points(ring)).nearest(shapely.points(even))
     return replace(snake, ring=even, doubt=snake.doubt[nearest], contrast=snake.contrast[nearest])

@@ -60,8 +60,8 @@ class LevelOptions(Options):
     count: int | None = option(
         "integer", None, "The most strands in the whole clip. By default up to 200 at a time.", least=1, most=1_000_000
     )
-    level: int = option(
-        "integer", 2, "The level of the hierarchy: 0 is the finest, and higher is coarser.", least=0, most=LEVELS - 1
+    coarseness: int = option(
+        "integer", 2, "The level of the hierarchy, from 0, the finest, to 7.", least=0, most=LEVELS - 1
     )
 
 

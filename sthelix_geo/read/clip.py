@@ -12,6 +12,7 @@ from sthelix_geo.read.grid import Grid
 
 _SAMPLE_FRAMES = 5
 _SAMPLE_PIXELS = 50_000
+_EVEN_CONTRAST = np.array([[1], [0.3], [0.3]])  # in L*u*v*, a step in hue is about thrice one in lightness
 _KEPT_BYTES = 200_000_000
 
 
@@ -60,7 +61,7 @@ class Clip:
     def colours(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """A frame as 8-bit RGB, and which of its pixels were seen, unless all were."""
         seen = None
-        if values.dtype != np.uint8:
+        if values.dtype != np.uint8 or not self.eight_bit:
             if np.isnan(values[..., 0]).any():
                 seen = ~np.isnan(values[..., 0])
             if not self.eight_bit:
@@ -79,15 +80,15 @@ class Clip:
             parts.append(rows[:: len(rows) // _SAMPLE_PIXELS + 1].astype(float))
         sample = np.vstack(parts)
         channels = sample.shape[1]
-        mix = np.ones((1, 3)) if channels == 1 else np.eye(3)[:channels]
+        mix = np.ones((1, 3)) if channels == 1 else np.eye(3)
         if len(sample) < 2:
             return np.zeros(channels, np.float32), np.zeros((channels, 3), np.float32)
         mean = sample.mean(axis=0)
-        if channels > 3:
+        if channels not in (1, 3):
             axes = np.linalg.eigh(np.cov(sample.T))[1][:, :-4:-1]
             # The strongest component becomes lightness and the next two become hue.
             opponents = np.array([[1, 1, 1] / np.sqrt(3), [1, -1, 0] / np.sqrt(2), [1, 1, -2] / np.sqrt(6)])
-            mix = axes * np.where(axes.sum(axis=0) < 0, -1, 1) @ opponents
+            mix = axes * np.where(axes.sum(axis=0) < 0, -1, 1) @ (opponents * _EVEN_CONTRAST)[:channels]
         mixed = (sample - mean) @ mix
         low, high = np.percentile(mixed, [0.1, 99.9])
         low, high = (low, high) if high > low else (mixed.min(), mixed.max())

@@ -42,10 +42,11 @@ class Strands(HelixSet):
     def strands(self) -> gpd.GeoDataFrame:
         return self.extras["strands"]
 
-    def take(self, *, count: int | None = None, level: int | None = None) -> "Strands":
-        """Another ``level`` of the hierarchy, or at most ``count`` strands, without clustering again."""
-        chosen = LevelOptions.parse({"count": count, "level": self._options.level if level is None else level})
-        options = replace(self._options, count=chosen.count, level=chosen.level)
+    def take(self, *, count: int | None = None, coarseness: int | None = None) -> "Strands":
+        """Another level of the hierarchy, or at most ``count`` strands, without clustering again."""
+        level = self._options.coarseness if coarseness is None else coarseness
+        chosen = LevelOptions.parse({"count": count, "coarseness": level})
+        options = replace(self._options, count=chosen.count, coarseness=chosen.coarseness)
         _check_size(self._found.clip, options)
         return _take(self._found, options)
 
@@ -109,7 +110,7 @@ def _check_size(clip: Clip, options: StrandOptions) -> None:
 
 def _take(found: Clustered, options: StrandOptions) -> Strands:
     clip, spool, parts = found.clip, Spool(), []
-    linked = link_windows(found, options.level, options.count)
+    linked = link_windows(found, options.coarseness, options.count)
     frames = enumerate(zip(clip.read(), linked.frames(), strict=True))
     traced = in_order(lambda item: trace_frame(clip, item[0], item[1][0], *item[1][1]), frames, found.threads)
     for labels, rows in progress.steps(traced, "Tracing strands", len(clip)):

@@ -81,12 +81,11 @@ def stills(clip: Clip, shape: tuple[int, int], ignore_cuts: bool, threads: int) 
 def _step(pair: tuple[Small | None, Small | None]) -> _Step:
     small, following = pair
     assert small is not None
-    if following is None:
+    if following is None or not (both := small.seen & following.seen).any():
         return _Step(small, None, None, np.nan)
     forth, back = motion_between(small.picture, following.picture), motion_between(following.picture, small.picture)
-    both = small.seen & following.seen
     # The worse way counts: flow can explain a blank frame from any other, by fetching it all from one spot.
-    error = max(float(motion.flow_error[both].mean()) for motion in (forth, back)) if both.any() else 0.0
+    error = max(float(motion.flow_error[both].mean()) for motion in (forth, back))
     return _Step(small, forth, back, error)
 
 

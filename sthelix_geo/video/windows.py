@@ -9,6 +9,7 @@ import numpy as np
 from sthelix_geo import progress
 from sthelix_geo.detect.features import COLOUR_UNIT, stack_features
 from sthelix_geo.detect.meanshift import means_by, shift_hierarchy
+from sthelix_geo.errors import LimitError
 from sthelix_geo.options.video import LEVELS, StrandOptions
 from sthelix_geo.parallel import cores
 from sthelix_geo.read.clip import Clip
@@ -19,6 +20,7 @@ RADII = [0.4 * 1.25**level for level in range(LEVELS)]
 # A region's traits begin with the seven that merging reads.
 ANGLES, FLOW, RGB, LUV = slice(3, 5), slice(7, 9), slice(9, 12), slice(12, 15)
 TRAITS = 15
+MOST_WINDOW_PIXELS = 13_000_000
 _MOST_THREADS = 8  # each holds a few frames at full size
 
 
@@ -54,6 +56,11 @@ class Clustered:
 def cluster_clip(clip: Clip, options: StrandOptions) -> Clustered:
     threads = min(options.threads or cores(), _MOST_THREADS)
     found = Clustered(clip, working_shape(clip.grid.shape, options.detail), threads, [], Spool())
+    if found.shape[0] * found.shape[1] * min(options.window, len(clip)) > MOST_WINDOW_PIXELS:
+        raise LimitError(
+            f"A `window` of {options.window} frames at `detail` {options.detail} is past the limit of "
+            f"{MOST_WINDOW_PIXELS:,} pixels. Lower either."
+        )
     frames = progress.steps(stills(clip, found.shape, options.ignore_cuts, threads), "Clustering frames", len(clip))
     for stack, shared in _stacks(frames, options.window):
         if stack[0].frame and not shared[0]:
