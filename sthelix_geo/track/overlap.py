@@ -96,26 +96,33 @@ def overlaps(a: Shapes, i: np.ndarray, b: Shapes, j: np.ndarray, offset: np.ndar
 
 @inner
 def _cover(
-    rings: tuple[np.ndarray, ...], shape: int, x0: float, y0: float, dx: float, dy: float, steps: np.ndarray
-) -> None:
-    """Mark where the middle line of each row of cells enters and leaves a shape. A running sum is then its cover."""
+    rings: tuple[np.ndarray, ...], shape: int, x0: float, y0: float, dx: float, dy: float, size: int
+) -> np.ndarray:
+    """How much of each cell a shape covers along the middle of its row: a running sum of where that enters and leaves."""
     xy, starts, first = rings
-    size, per_x, per_y = len(steps), 1 / dx, 1 / dy
-    for ring in range(first[shape], first[shape + 1]):
-        to_y = (xy[starts[ring], 1] - y0) * per_y - 0.5
-        for k in range(starts[ring], starts[ring + 1] - 1):
-            from_y, to_y = to_y, (xy[k + 1, 1] - y0) * per_y - 0.5
-            if max(from_y, to_y) <= 0 or min(from_y, to_y) > size or from_y == to_y:
-                continue
-            sign = 1.0 if to_y < from_y else -1.0
-            for row in range(math.ceil(max(min(from_y, to_y), 0.0)), math.ceil(min(max(from_y, to_y), float(size)))):
-                x = xy[k, 0] + (xy[k + 1, 0] - xy[k, 0]) * (row - from_y) / (to_y - from_y)
-                at = min(max((x - x0) * per_x, 0.0), float(size))
-                steps[row, int(at)] += sign * (1 - (at - int(at)))
-                steps[row, int(at) + 1] += sign * (at - int(at))
+    begin, ring, steps = starts[first[shape]], first[shape], np.zeros(size * (size + 2))
+    # Whole-array steps find the few edges that cross a row, so that plain Python is quick too.
+    y = (xy[begin : starts[first[shape + 1]], 1] - y0) * (1 / dy) - 0.5
+    rows = np.ceil(np.minimum(np.maximum(y, 0.0), size))
+    for k in np.nonzero(rows[1:] != rows[:-1])[0]:
+        while starts[ring + 1] <= begin + k:
+            ring += 1
+        if begin + k + 1 == starts[ring + 1]:
+            continue
+        x, from_y, from_row, to_row = (xy[begin + k, 0] - x0) / dx, y[k], int(rows[k]), int(rows[k + 1])
+        slope, sign = (
+            (xy[begin + k + 1, 0] - xy[begin + k, 0]) / dx / (y[k + 1] - from_y),
+            1 if to_row < from_row else -1,
+        )
+        for row in range(min(from_row, to_row), max(from_row, to_row)):
+            at = min(max(x + slope * (row - from_y), 0.0), float(size))
+            cell, part = row * (size + 2) + int(at), at - int(at)
+            steps[cell] += sign * (1 - part)
+            steps[cell + 1] += sign * part
+    return np.cumsum(steps)
 
 
-@kernel(cost_us=1500)
+@kernel(cost_us=600)
 def _overlaps(
     i: np.ndarray,
     a: tuple[np.ndarray, ...],
@@ -125,20 +132,15 @@ def _overlaps(
     low: np.ndarray,
     high: np.ndarray,
 ) -> np.ndarray:
-    """Each pair is drawn on a small grid over the box that both reach: right to a percent or two, at any size."""
+    """Each pair is drawn on a small grid over the box that both reach: right to a few percent, at any size."""
     areas = np.zeros(len(i))
     for pair in range(len(i)):
         vertices = min(a[1][a[2][i[pair] + 1]] - a[1][a[2][i[pair]]], b[1][b[2][j[pair] + 1]] - b[1][b[2][j[pair]]])
         size = min(20 + int(math.sqrt(vertices)), 400)
         x0, y0 = low[pair, 0], low[pair, 1]
-        dx, dy, steps = (high[pair, 0] - x0) / size, (high[pair, 1] - y0) / size, np.zeros((2, size, size + 2))
-        _cover(a, i[pair], x0 - offset[pair, 0], y0 - offset[pair, 1], dx, dy, steps[0])
-        _cover(b, j[pair], x0, y0, dx, dy, steps[1])
-        total = 0.0
-        for row in range(size):
-            in_a = in_b = 0.0
-            for col in range(size):
-                in_a, in_b = in_a + steps[0, row, col], in_b + steps[1, row, col]
-                total += max(min(in_a, in_b), 0.0)
-        areas[pair] = total * dx * dy
+        dx, dy = (high[pair, 0] - x0) / size, (high[pair, 1] - y0) / size
+        in_a = _cover(a, i[pair], x0 - offset[pair, 0], y0 - offset[pair, 1], dx, dy, size)
+        in_both = np.maximum(np.minimum(in_a, _cover(b, j[pair], x0, y0, dx, dy, size)), 0.0)
+        total = np.cumsum(in_both)[-1]  # unlike a sum, this adds in the same order compiled and not
+        areas[pair] = total * dx * dy if total > 1e-6 else 0.0
     return areas
