@@ -41,7 +41,7 @@ def _tennis(part: str) -> np.ndarray:
 def patches() -> None:
     """Random pairs: one colour moving apart, or two colours side by side; half of them over a panning ground."""
     errors = []
-    for seed in range(100, 140):
+    for seed in range(200, 240):
         random = np.random.default_rng(seed)
         turn, speed, radius = random.uniform(0, 2 * np.pi), random.uniform(1.5, 3.5), random.uniform(9, 16)
         along, aside = np.array([np.cos(turn), np.sin(turn)]), np.array([-np.sin(turn), np.cos(turn)])

@@ -114,6 +114,15 @@ def test_ids_carry_across_windows_and_end_at_a_cut():
     assert strands(np.concatenate([first[-6:], second]), ignore_cuts=True).strands.n_obs.max() > 6
 
 
+def test_a_patch_that_turns_back_stays_one_strand():
+    pictures, truth = moving_patches([Patch((40, 60), (3, 1))], frames=7, seed=8)
+    there_and_back = [*range(7), *range(5, -1, -1)]
+    found = strands(pictures[there_and_back])
+    strand = strand_on(found, truth[there_and_back] == 1)
+    assert (strand.n_obs, strand.radius_m) == pytest.approx((13, 14), rel=0.03)
+    assert found.select(strand.name).nodes.t_s.tolist() == [0, 6, 12]
+
+
 def test_a_change_of_exposure_is_no_cut(scene):
     pictures = scene[0].copy()
     pictures[4:] = (pictures[4:] * 0.85).astype(np.uint8)

@@ -29,7 +29,7 @@ class Picture(NamedTuple):
     texture: np.ndarray
     """The same without lone edges, which do not say which of their two sides moves."""
     grain: np.ndarray
-    """How much lightness varies round each pixel, not counting edges."""
+    """How much colour varies round each pixel, not counting edges."""
 
 
 class Motion(NamedTuple):
@@ -59,7 +59,7 @@ class Flow(NamedTuple):
 def prepare(rgb: np.ndarray, seen: np.ndarray) -> Picture:
     """The forms of an 8-bit sRGB picture that flow needs."""
     cv2 = opencv()
-    luv = cv2.cvtColor(rgb.astype(np.float32) / 255, cv2.COLOR_RGB2Luv)
+    luv, plain = (cv2.cvtColor(one / np.float32(255), cv2.COLOR_RGB2Luv) for one in (rgb, cv2.medianBlur(rgb, 9)))
     smooth = cv2.GaussianBlur(luv, (3, 3), 0)
     noise = float(np.median(_length(luv[::2, ::2] - smooth[::2, ::2])))
     # Some chroma goes into the grey, so that a patch as light as its ground is still seen to move.
@@ -69,8 +69,7 @@ def prepare(rgb: np.ndarray, seen: np.ndarray) -> Picture:
     steep *= cv2.erode(seen.astype(np.uint8), np.ones((5, 5), np.uint8))
     texture = cv2.medianBlur((steep * 255).astype(np.uint8), 11) / np.float32(255)
     denoised = cv2.bilateralFilter(luv, 5, max(2 * _EDGE, 3 * noise), 2)
-    speckle = cv2.cvtColor(cv2.absdiff(rgb, cv2.medianBlur(rgb, 9)), cv2.COLOR_RGB2GRAY)
-    grain = cv2.medianBlur(speckle, 9) * np.float32(100 / 255)
+    grain = cv2.medianBlur(np.minimum(8 * _length(luv - plain), 255).astype(np.uint8), 9) / np.float32(8)
     return Picture(denoised, smooth, grey, steep, texture, grain)
 
 

@@ -1,6 +1,7 @@
 """Connected pieces of a labelled stack, which of them touch, and their merging into fewer. Label −1 is not seen."""
 
 import heapq
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,8 @@ _BLEED = 0.3  # a halo's difference of colour for each unit of its motion
 _FAINT = 100.0  # a merging cost: pixels times squared difference
 _SPECK = 3e-4  # of the stack
 _PROVEN = 0.3
-_SPOTS = 5.0  # times the grain
+_SUCCEEDS = 0.4  # of the larger region
+_SPOTS = 3.0  # times the grain
 
 
 class Regions(NamedTuple):
@@ -59,6 +61,23 @@ def tidy(regions: Regions, count: int) -> np.ndarray:
     first = _groups(regions, count, speck)
     # A border is weighed once a round, and may since have become cheap.
     return _groups(regions.grouped(first), count, speck)[first]
+
+
+def successions(labels: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    """Number groups of regions of one colour that take each other's place, as do the legs of a path that turns."""
+    count = len(colours)
+    largest = np.max([np.bincount(frame.ravel() + 1, minlength=count + 1)[1:] for frame in labels], axis=0)
+    pairs = [np.empty(0, np.int64)]
+    for before, after in pairwise(labels):
+        changed = (before != after) & (before >= 0) & (after >= 0)
+        keys, common = np.unique(before[changed].astype(np.int64) * count + after[changed], return_counts=True)
+        pairs.append(keys[common > _SUCCEEDS * np.maximum(largest[keys // count], largest[keys % count])])
+    a, b = np.divmod(np.concatenate(pairs), count)
+    alike = np.linalg.norm(colours[a] - colours[b], axis=1) < _ALIKE
+    parents = np.arange(count)
+    for pair in zip(a[alike], b[alike], strict=True):
+        _join(parents, *pair)
+    return np.unique([_root(parents, region) for region in range(count)], return_inverse=True)[1]
 
 
 def fewer(regions: Regions, count: int) -> np.ndarray:

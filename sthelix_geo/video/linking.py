@@ -7,7 +7,7 @@ import numpy as np
 
 from sthelix_geo import progress
 from sthelix_geo.detect.meanshift import means_by
-from sthelix_geo.detect.regions import Regions, connected_pieces, fewer, tidy, touching
+from sthelix_geo.detect.regions import Regions, connected_pieces, fewer, successions, tidy, touching
 from sthelix_geo.errors import counted, warn
 from sthelix_geo.ragged import argmax_by, group_offsets
 from sthelix_geo.video.spool import Spool
@@ -79,6 +79,7 @@ def _regions(window: Window, steps: np.ndarray, level: int, count: int) -> tuple
     piece, leaf = np.divmod(pairs, len(clusters))
     regions = Regions(np.bincount(piece, sizes), means_by(piece, window.traits[leaf], sizes), touching(pieces))
     groups = tidy(regions, count)
+    groups = successions(np.append(groups, -1)[pieces], regions.grouped(groups).traits[:, :3])[groups]
     return np.append(groups, -1).astype(np.int32)[pieces], regions.grouped(groups)
 
 
