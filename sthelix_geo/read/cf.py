@@ -2,7 +2,6 @@
 
 import functools
 import re
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,22 +12,21 @@ from sthelix_geo.errors import InputError, listed, need
 from sthelix_geo.options.inputs import FrameOptions
 from sthelix_geo.read.cfaxes import Variable, Variables, horizontal, is_coordinate, time_axis, times_of
 from sthelix_geo.read.grid import Grid
-from sthelix_geo.read.pixels import Frame, Pixels, SharedFile, UnreadableFrameError
+from sthelix_geo.read.pixels import LIBRARY_LOCK, Frame, Pixels, SharedFile, UnreadableFrameError
 
-_LIBRARY = threading.RLock()  # netCDF-C and HDF5 allow one thread at a time
 Index = tuple[int | slice, ...]
 
 
 def netcdf_frames(path: Path, options: FrameOptions, grids: dict[Any, Grid], alone: bool) -> list[Frame]:
     try:
-        with _LIBRARY, _open(path) as file:
+        with LIBRARY_LOCK, _open(path) as file:
             variables = _netcdf_variables(file)
             data = _data_variable(variables, options, path.name)
             attributes, name = _with_default_fill(data), data.name
             _refuse_if_cut_short(path, file)
 
             def loader(count: int) -> Callable[[Index, bool], Callable[[], Pixels]]:
-                shared = SharedFile(functools.partial(_open, path), count, _LIBRARY)
+                shared = SharedFile(functools.partial(_open, path), count, exclusive=True)
                 return lambda index, flip: functools.partial(shared.use, _read_stored, name, attributes, index, flip)
 
             return _frames(variables, data, file.__dict__, path.name, options, grids, loader)

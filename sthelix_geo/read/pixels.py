@@ -11,6 +11,8 @@ import numpy as np
 from sthelix_geo.errors import InputError
 from sthelix_geo.read.grid import Grid
 
+LIBRARY_LOCK = threading.RLock()  # netCDF-C and HDF5 allow one thread at a time
+
 
 class UnreadableFrameError(InputError):
     """A file is damaged or cut short."""
@@ -89,12 +91,17 @@ class Frame:
 
 
 class SharedFile:
-    """A file of many frames. It stays open between them, since its blocks may span several, and closes after the last."""
+    """A file of many frames. It stays open until the last is read, since its blocks may span several."""
 
-    def __init__(self, opener: Callable[[], Any], frames: int, lock: Any = None) -> None:
-        self._opener, self._frames, self._lock = opener, frames, lock or threading.Lock()
+    def __init__(self, opener: Callable[[], Any], frames: int, exclusive: bool = False) -> None:
+        self._opener, self._frames, self._exclusive = opener, frames, exclusive
+        self._lock = LIBRARY_LOCK if exclusive else threading.RLock()
         self._file: Any = None
         self._reads = 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process opens the file for itself."""
+        return SharedFile, (self._opener, self._frames, self._exclusive)
 
     def use(self, read: Callable[..., Pixels], *args: Any) -> Pixels:
         with self._lock:
