@@ -15,7 +15,7 @@ import pandas as pd
 from sthelix_geo.errors import OptionError, listed
 from sthelix_geo.ground import Ground
 from sthelix_geo.helix.schema import FIELDS, GEOMETRY_TYPES
-from sthelix_geo.helix.summary import overview, summary
+from sthelix_geo.helix.summary import Tally, overview
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.uses import ArrivalOptions, OutlineOptions, PlotOptions
 from sthelix_geo.read.results import read_layers
@@ -85,7 +85,7 @@ class HelixSet:
 
     def summary(self) -> str:
         """The run and its main objects, in plain words."""
-        return summary(self.overview(), self.layers)
+        return str(Tally().add(self.overview(), self.layers))
 
     def __repr__(self) -> str:
         return "<HelixSet: " + ", ".join(f"{len(layer):,} {name}" for name, layer in self.layers.items()) + ">"
@@ -161,17 +161,22 @@ class HelixSet:
         """
         if compact:
             return self.compacted().to_file(path, overwrite=overwrite)
-        resumable = self.record is not None and Path(path).suffix.lower() == ".gpkg"
-        meta = self.meta | ({"record": self.record} if resumable else {})
+        meta = self.stored_meta(Path(path))
         return write_layers(
             path, self.layers, kind="helixes", meta=meta, types=GEOMETRY_TYPES, overwrite=overwrite, inputs=self.files
         )
+
+    def stored_meta(self, path: Path) -> dict[str, Any]:
+        """What goes into a file's key-value table. Only a GeoPackage can take an append, so only it has the record."""
+        return self.meta | ({"record": self.record} if self.record and path.suffix.lower() == ".gpkg" else {})
 
 
 def read_file(path: str | os.PathLike[str]) -> HelixSet:
     """Read what `HelixSet.to_file` wrote: give the GeoPackage, or the ``OUT.shp`` that named the Shapefiles."""
     layers, meta = read_layers(path, "helixes")
-    spines, nodes, prongs, outlines, events = (layers.pop(name) for name in FIELDS)
+    # A long run is written in the order in which its objects ended.
+    ordered = (layers.pop(name).sort_values("id", kind="stable", ignore_index=True) for name in FIELDS)
+    spines, nodes, prongs, outlines, events = ordered
     # A GeoPackage keeps times to the millisecond, and t_s is exact.
     for layer in (nodes, prongs, outlines, events):
         layer["time"] = to_stamps(meta["epoch_us"] + np.round(layer["t_s"].to_numpy(float) * 1e6).astype(np.int64))

@@ -40,11 +40,13 @@ def write_layers(
     types: Mapping[str, str] | None = None,
     overwrite: bool = False,
     inputs: Iterable[Path] = (),
+    before: Iterable[Mapping[str, pd.DataFrame]] = (),
 ) -> list[Path]:
     """Write a result whole or not at all, and return its files.
 
     ``kind`` says what `read_layers` will take it for, and ``meta`` holds anything that JSON can. ``types`` gives
-    geometry types such as ``LineString Z``, which an empty layer cannot show.
+    geometry types such as ``LineString Z``, which an empty layer cannot show. ``before`` gives earlier rows of the same
+    layers, a part at a time.
     """
     given, types = Path(path), types or {}
     check_target(given, overwrite=overwrite, inputs=inputs, layers=layers)
@@ -62,5 +64,6 @@ def write_layers(
     with staging(real) as folder:
         check_target(real, overwrite=overwrite, inputs=inputs, layers=layers)  # another run may have been here first
         return [
-            given.with_name(file.name) for file in _WRITERS[given.suffix.lower()](real, folder, layers, types, table)
+            given.with_name(file.name)
+            for file in _WRITERS[given.suffix.lower()](real, folder, layers, types, table, before)
         ]

@@ -2,8 +2,10 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing
+from itertools import chain
+from operator import length_hint
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,12 @@ _CATALOGUES = ("gpkg_geometry_columns", "gpkg_extensions", "gpkg_ogr_contents", 
 
 
 def write_geopackage(
-    path: Path, folder: Path, layers: Mapping[str, pd.DataFrame], types: Mapping[str, str], meta: dict[str, Any]
+    path: Path,
+    folder: Path,
+    layers: Mapping[str, pd.DataFrame],
+    types: Mapping[str, str],
+    meta: dict[str, Any],
+    before: Iterable[Mapping[str, pd.DataFrame]],
 ) -> list[Path]:
     """Build the file in ``folder``, then put it in place."""
     draft, replaced = folder / "draft.gpkg", []
@@ -28,10 +35,13 @@ def write_geopackage(
         copy_database(path, draft)
         replaced = _drop_earlier_result(draft, path, list(layers))
     table = pd.DataFrame({"key": list(meta), "value": [json.dumps(value) for value in meta.values()]})
-    everything = {**layers, META_TABLE: table}
-    for name, layer in progress.steps(everything.items(), "Writing layers", len(everything)):
+    begun: set[str] = set()
+    everything = chain.from_iterable(part.items() for part in chain(before, [{**layers, META_TABLE: table}]))
+    for name, layer in progress.steps(everything, "Writing layers", (length_hint(before) + 1) * len(layers) + 1):
         # Version 1.2, since older QGIS warns of any later one.
-        write_table(draft, name, layer, types.get(name), driver="GPKG", dataset_options={"VERSION": "1.2"})
+        how = {"driver": "GPKG", "dataset_options": {"VERSION": "1.2"}, "append": name in begun}
+        write_table(draft, name, layer, types.get(name), **how)
+        begun.add(name)
     embed_styles(draft, styles_for(layers, meta), replaced)
     put_in_place(draft, path)
     return [path]

@@ -1,7 +1,7 @@
 """A result as one Shapefile a layer. What the format cannot hold goes into the JSON file beside them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -30,12 +30,22 @@ def files_of(path: Path, layers: list[str]) -> list[Path]:
 
 
 def write_shapefiles(
-    path: Path, folder: Path, layers: Mapping[str, pd.DataFrame], types: Mapping[str, str], meta: dict[str, Any]
+    path: Path,
+    folder: Path,
+    layers: Mapping[str, pd.DataFrame],
+    types: Mapping[str, str],
+    meta: dict[str, Any],
+    before: Iterable[Mapping[str, pd.DataFrame]],
 ) -> list[Path]:
     """Write everything in ``folder``, then move it into place."""
     draft, index = folder / path.name, path.with_suffix(".json")
     if index.exists() and read_meta(path) is None:
         raise OutputError(f"{index} is a file of your own, and the result needs its name. Choose another output.")
+    if parts := list(before):  # a Shapefile ends at 2 GB, which memory holds
+        layers = {
+            name: pd.concat([*(part[name] for part in parts), layer], ignore_index=True)
+            for name, layer in layers.items()
+        }
     for name, layer in progress.steps(layers.items(), "Writing layers", len(layers)):
         table, notes = _fitted(name, layer)
         meta["layers"][name] |= notes
