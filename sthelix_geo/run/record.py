@@ -12,7 +12,7 @@ import shapely
 from sthelix_geo.errors import InputError
 from sthelix_geo.ground import Ground
 from sthelix_geo.helixset import HelixSet
-from sthelix_geo.ragged import offsets_of
+from sthelix_geo.run.packing import Arrays, packed, unpacked
 from sthelix_geo.shapes.rings import Rings
 from sthelix_geo.times import to_micros
 from sthelix_geo.track.lineage import event_table
@@ -20,12 +20,11 @@ from sthelix_geo.track.overlap import Shapes
 from sthelix_geo.track.tracker import no_tracks
 from sthelix_geo.track.tracks import Tracks
 
-Arrays = dict[str, np.ndarray]
 
 
 @dataclass
 class Record:
-    """``outlines`` and ``events`` include the objects that are too short-lived to be shown so far."""
+    """``outlines`` and ``events`` are those of the objects that can still change, even if too short-lived to show."""
 
     source: str  # "frames" or "outlines"
     ground: Ground
@@ -42,10 +41,10 @@ class Record:
     def new(cls, source: str, ground: Ground) -> "Record":
         return cls(source, ground, no_tracks(ground), no_tracks(ground))
 
-    def packed(self, shown: np.ndarray) -> dict[str, Any]:
+    def stored(self, shown: np.ndarray) -> dict[str, Any]:
         """The record as JSON can hold it. The outlines that are ``shown`` in a layer are not stored twice."""
         table = self.outlines.assign(geometry=np.where(shown, None, self.outlines["geometry"].to_numpy()))
-        arrays = {"times": self.times} | _of_table("outlines", table) | _of_table("events", self.events)
+        arrays = {"times": self.times} | packed("outlines", table) | packed("events", self.events)
         arrays |= _of_tracks("tracks", self.tracks) | _of_tracks("dormant", self.dormant)
         buffer = io.BytesIO()
         np.savez(buffer, **arrays)  # type: ignore[arg-type]
@@ -60,14 +59,14 @@ class Record:
 
     @classmethod
     def of(cls, helixes: HelixSet) -> "Record":
-        packed = helixes.record
-        if packed is None:
+        stored = helixes.record
+        if stored is None:
             raise InputError(
                 "The earlier result cannot take an `append`: only a whole GeoPackage that was built from frames or "
                 "outlines keeps what that needs. Build it again from all the input."
             )
-        ground, arrays = Ground(packed["crs"]), dict(np.load(io.BytesIO(base64.b64decode(packed["arrays"]))))
-        outlines, layer = _to_table("outlines", arrays), helixes.outlines
+        ground, arrays = Ground(stored["crs"]), dict(np.load(io.BytesIO(base64.b64decode(stored["arrays"]))))
+        outlines, layer = unpacked("outlines", arrays), helixes.outlines
         geometry = outlines["geometry"].to_numpy(copy=True)
         shown = shapely.is_missing(geometry)
         keys = pd.MultiIndex.from_arrays([layer["id"].to_numpy(), to_micros(layer["time"])])
@@ -80,34 +79,8 @@ class Record:
             )
         geometry[shown] = ground.convert(np.asarray(layer.geometry.array)[rows], helixes.ground)
         state = _to_tracks("tracks", arrays), _to_tracks("dormant", arrays), outlines.assign(geometry=geometry)
-        rest = arrays["times"], packed["next_id"], shapely.from_wkb(packed["aoi"]), packed["calendar_shift"]
-        return cls(packed["source"], ground, *state, _to_table("events", arrays), *rest)
-
-
-def _of_table(prefix: str, table: pd.DataFrame) -> Arrays:
-    """Numbers as they are; text and geometries as their bytes end to end, so that nothing needs pickling."""
-    arrays = {}
-    for name in table:
-        values = table[name].to_numpy()
-        if values.dtype.kind == "O":
-            cells = shapely.to_wkb(values) if name in ("geometry", "cut") else [text.encode() for text in values]
-            arrays[f"{prefix}.{name}.sizes"] = np.array([len(cell or b"") for cell in cells], np.int32)
-            values = np.frombuffer(b"".join(cell or b"" for cell in cells), np.uint8)
-        arrays[f"{prefix}.{name}"] = values
-    return arrays
-
-
-def _to_table(prefix: str, arrays: Arrays) -> pd.DataFrame:
-    columns = {
-        key.split(".")[1]: values for key, values in arrays.items() if key.startswith(prefix) and key.count(".") == 1
-    }
-    for name, values in columns.items():
-        if (sizes := arrays.get(f"{prefix}.{name}.sizes")) is not None:
-            ends, data = offsets_of(sizes).tolist(), values.tobytes()
-            cells = np.array([data[a:b] or None for a, b in zip(ends, ends[1:], strict=False)], object)
-            is_shape = name in ("geometry", "cut")
-            columns[name] = shapely.from_wkb(cells) if is_shape else np.array([cell.decode() for cell in cells], object)
-    return pd.DataFrame(columns)
+        rest = arrays["times"], stored["next_id"], shapely.from_wkb(stored["aoi"]), stored["calendar_shift"]
+        return cls(stored["source"], ground, *state, unpacked("events", arrays), *rest)
 
 
 def _of_tracks(prefix: str, tracks: Tracks) -> Arrays:

@@ -5,52 +5,66 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from sthelix_geo import progress
-from sthelix_geo.detect.blobs import detect
+from sthelix_geo.cluster import spread
+from sthelix_geo.ground import Ground
+from sthelix_geo.detect.blobs import Blobs, Found, detect
 from sthelix_geo.detect.interest import AreaOfInterest
 from sthelix_geo.detect.snapshot import Snapshot
 from sthelix_geo.errors import InputError, OptionError, counted, warn
-from sthelix_geo.options.helixes import BuildOptions
+from sthelix_geo.options.helixes import BuildOptions, DetectOptions
 from sthelix_geo.parallel import in_order
 from sthelix_geo.ragged import group_offsets
 from sthelix_geo.read.frames import Frame
 from sthelix_geo.read.outlines import Outlines
 from sthelix_geo.read.pixels import UnreadableFrameError
-from sthelix_geo.record import Record
+from sthelix_geo.run.record import Record
 from sthelix_geo.times import time_text
 from sthelix_geo.track.lineage import event_table, fold_merged_shares
 from sthelix_geo.track.tracker import Tracker
 
 _GAP_STEPS = 10
+_BETWEEN_PAUSES = 10_000  # outlines, with large ones and frames counted as several
 
 
-def add_frames(record: Record, frames: list[Frame], options: BuildOptions) -> None:
+class _Detector:
+    """Finds the objects of a frame, given its number. A worker is sent this once, and reads its own frames."""
+
+    def __init__(self, frames: list[Frame], options: BuildOptions, ground: Ground, area: AreaOfInterest | None) -> None:
+        self.frames, self.ground, self.options = frames, ground, DetectOptions.within(options)
+        self.masks = {grid: area.pixels(grid) for grid in {frame.grid for frame in frames}} if area else {}
+
+    def __call__(self, number: int) -> Found | UnreadableFrameError:
+        frame = self.frames[number]
+        try:
+            return detect(frame, self.options, self.ground, self.masks.get(frame.grid))
+        except UnreadableFrameError as error:
+            return error
+
+
+def add_frames(record: Record, frames: list[Frame], options: BuildOptions) -> Iterator[None]:
+    """Pauses now and then with the record up to date, so that the objects that have ended can be taken out of it."""
     if options.threshold is None:
         raise OptionError("Frames need a `threshold`: pixels at or above it are objects. sthelix info suggests one.")
     new = _unseen_times(record, np.array([frame.time for frame in frames]), "frame")
     frames = [frame for frame in frames if frame.time in new]
-    area, threshold = _area_of_interest(record, options), options.threshold
-    masks = {grid: area.pixels(grid) for grid in {frame.grid for frame in frames}} if area else {}
+    detector = _Detector(frames, options, record.ground, _area_of_interest(record, options))
     ranges: list[tuple[float, float] | None] = []
 
-    def look_at(frame: Frame) -> Snapshot | UnreadableFrameError:
-        try:
-            return detect(frame, options, threshold, record.ground, masks.get(frame.grid))
-        except UnreadableFrameError as error:
-            return error
-
     def snapshots() -> Iterator[Snapshot]:
-        for found in progress.steps(in_order(look_at, frames, options.threads), "Tracking frames", len(frames)):
-            if isinstance(found, Snapshot):
+        detected = progress.steps(spread(detector, range(len(frames)), options.threads), "Tracking frames", len(frames))
+        for found, frame in zip(detected, frames, strict=True):
+            if isinstance(found, Found):
                 ranges.append(found.value_range)
-                yield found
+                yield Blobs(frame.time, record.ground, found.columns, frame.grid, found)
             elif options.skip_unreadable:
                 warn(f"{found.reason}, and was skipped.")
             else:
                 raise found
 
-    _track(record, snapshots(), new, options)
+    yield from _track(record, snapshots(), new, options)
     if frames and not ranges and not len(record.times):
         raise InputError("The input has no frame that can be read.")
     if ranges and None not in ranges:
@@ -75,8 +89,8 @@ def add_outlines(record: Record, outlines: Outlines, options: BuildOptions) -> N
         for first, end in zip(groups[:-1], groups[1:], strict=True)
     )
     if not len(table) and not len(record.times):
-        record.outlines = table.assign(id=time, blob=time)
-    _track(record, progress.steps(snapshots, "Tracking outlines", len(groups) - 1), new, options)
+        record.outlines = table.assign(id=time, blob=time, shared=False)
+    list(_track(record, progress.steps(snapshots, "Tracking outlines", len(groups) - 1), new, options))
 
 
 def _area_of_interest(record: Record, options: BuildOptions) -> AreaOfInterest | None:
@@ -120,7 +134,7 @@ def _joined(earlier: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([earlier, new], ignore_index=True)
 
 
-def _track(record: Record, snapshots: Iterable[Snapshot], times: set[int], options: BuildOptions) -> None:
+def _track(record: Record, snapshots: Iterable[Snapshot], times: set[int], options: BuildOptions) -> Iterator[None]:
     steps = np.diff(np.union1d(record.times, np.array(list(times), np.int64))) / 1e6
     max_gap_s = (
         options.max_gap.seconds if options.max_gap else _GAP_STEPS * float(np.median(steps)) if len(steps) else 0
@@ -129,15 +143,24 @@ def _track(record: Record, snapshots: Iterable[Snapshot], times: set[int], optio
     tracker = Tracker(
         record.ground, options.max_speed, max_gap_s, nesting, record.tracks, record.dormant, record.next_id
     )
-    seen = []
+    seen, waiting = [], 0
     for snapshot in snapshots:
         tracker.add(snapshot)
         seen.append(snapshot.time)
+        waiting += 10 + len(snapshot) + shapely.get_num_coordinates(snapshot.columns["geometry"]).sum() // 200
+        if waiting > _BETWEEN_PAUSES:
+            _take_in(record, tracker, seen)
+            seen, waiting = [], 0
+            yield
     if seen:
-        events = _joined(record.events, event_table(tracker.events))
-        record.outlines, record.events = fold_merged_shares(_joined(record.outlines, tracker.outlines()), events)
-        record.tracks, record.dormant, record.next_id = tracker.tracks, tracker.dormant, tracker.next_id
-        record.times = np.append(record.times, seen)
+        _take_in(record, tracker, seen)
+
+
+def _take_in(record: Record, tracker: Tracker, times: list[int]) -> None:
+    outlines, events = tracker.hand_over()
+    record.outlines, record.events = fold_merged_shares(_joined(record.outlines, outlines), _joined(record.events, events))
+    record.tracks, record.dormant, record.next_id = tracker.tracks, tracker.dormant, tracker.next_id
+    record.times = np.append(record.times, times)
 
 
 def _why_nothing(ranges: np.ndarray, options: BuildOptions, unit: str) -> str:
