@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 # Loaded on first use, so that importing the package costs nothing.
 _HOMES = {
     "build": "pipeline",
+    "build_file": "pipeline",
     "describe": "description",
     "HelixSet": "helixset",
     "read_file": "helixset",

@@ -26,11 +26,11 @@ class BuildToFileOptions(BuildOptions):
 
 
 def _build(source: Any, *, output: str, overwrite: bool, **options: Any) -> str:
-    from sthelix_geo.pipeline import build
+    from sthelix_geo.pipeline import build_file
 
-    helixes = build(source, output=output, overwrite=overwrite, **options)
+    summary = build_file(source, output, overwrite=overwrite, **options)
     shapefiles = str(output).lower().endswith(".shp")
-    return f"{helixes.summary()}\nWrote {str(output)[:-4] + '_*.shp' if shapefiles else output}"
+    return f"{summary}\nWrote {str(output)[:-4] + '_*.shp' if shapefiles else output}"
 
 
 def _info(source: Any, **options: Any) -> str:

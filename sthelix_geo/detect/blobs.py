@@ -1,6 +1,7 @@
 """The objects of one raster frame: their outlines, their values, and where the edge of the data cuts them."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -20,32 +21,50 @@ from sthelix_geo.shapes.rings import Rings
 MOST_OBJECTS = 100_000
 _FEWEST_PIXELS = 9
 _RESOLUTION_PIXELS = 1.5
+Unseen = Callable[[np.ndarray], np.ndarray]  # which of some flat pixel indices hold no data
+
+
+@dataclass(frozen=True)
+class Found:
+    """What is kept of a frame: the ``columns`` of its objects, and only those pixels that dividing one would need.
+
+    ``values`` has the object pixels as one row, and ``blind`` the flat index of each unseen pixel beside them.
+    """
+
+    columns: Columns
+    runs: Runs
+    offsets: np.ndarray
+    values: Pixels
+    blind: np.ndarray
+    value_range: tuple[float, float] | None  # of a frame without objects
 
 
 @dataclass
 class Blobs(Snapshot):
-    """A snapshot that keeps its pixels, so that an outline can be divided pixel by pixel."""
+    """A snapshot whose outlines are divided pixel by pixel."""
 
     grid: Grid
-    pixels: Pixels
-    runs: Runs
-    offsets: np.ndarray
+    found: Found
 
     def share(self, index: int, owner: Owner) -> tuple[np.ndarray, Columns]:
-        row, col = self.runs.take(slice(self.offsets[index], self.offsets[index + 1])).pixels()
-        x, y = self.grid.xy(col + 0.5, row + 0.5)
-        if self.grid.ground != self.ground:
-            x, y = self.ground.xy(*self.grid.ground.lonlat(x, y))
+        found, grid = self.found, self.grid
+        row, col = found.runs.take(slice(found.offsets[index], found.offsets[index + 1])).pixels()
+        x, y = grid.xy(col + 0.5, row + 0.5)
+        if grid.ground != self.ground:
+            x, y = self.ground.xy(*grid.ground.lonlat(x, y))
         label = owner(np.column_stack([x, y]))
         runs, first = Runs.of_pixels(row, col, label)
         present, label = np.unique(label[first], return_inverse=True)
-        order = np.argsort(label, kind="stable")
-        return present, _columns(runs.take(order), label[order], self.pixels, self.grid, self.ground)
+        order, before = np.argsort(label, kind="stable"), int(found.columns["pixels"][:index].sum())
+        values = replace(found.values, raw=found.values.raw[before + ranges(first[order], runs.lengths[order])])
+        return present, _columns(
+            runs.take(order), label[order], values, lambda at: np.isin(at, found.blind), grid, self.ground
+        )[0]
 
 
-def detect(frame: Frame, options: DetectOptions, threshold: float, ground: Ground, inside: np.ndarray | None) -> Blobs:
+def detect(frame: Frame, options: DetectOptions, ground: Ground, inside: np.ndarray | None) -> Found:
     """The frame's objects in the CRS of ``ground``. Only the pixels ``inside`` an area of interest are seen."""
-    pixels, grid = frame.read(), frame.grid
+    pixels, grid, threshold = frame.read(), frame.grid, options.threshold or 0.0
     if frame.nodata is None:
         refuse_undeclared_nodata(pixels, threshold, options.below, frame.name)
     if inside is not None:
@@ -65,10 +84,13 @@ def detect(frame: Frame, options: DetectOptions, threshold: float, ground: Groun
             f"{MOST_OBJECTS:,} a frame. They look like noise: raise `min_area`, smooth with `median` 5, or choose a "
             "stricter `threshold`."
         )
-    columns = _columns(runs, owners(offsets), pixels, grid, ground)
-    return Blobs(
-        frame.time, ground, columns, grid, pixels, runs, offsets, value_range=None if len(runs) else value_range(pixels)
+    values = Pixels(
+        pixels.raw.ravel()[ranges(runs.row * grid.shape[1] + runs.start, runs.lengths)], pixels.scale, pixels.offset
     )
+    columns, blind = _columns(
+        runs, owners(offsets), values, lambda at: ~pixels.seen(np.divmod(at, grid.shape[1])), grid, ground
+    )
+    return Found(columns, runs, offsets, values, blind, None if len(runs) else value_range(pixels))
 
 
 def value_range(pixels: Pixels) -> tuple[float, float]:
@@ -100,18 +122,21 @@ def _large_enough(runs: Runs, blob: np.ndarray, grid: Grid, min_area: float | No
     return np.flatnonzero(large[blob])
 
 
-def _columns(runs: Runs, label: np.ndarray, pixels: Pixels, grid: Grid, ground: Ground) -> Columns:
-    """Everything that is known of each label, whose runs are in order of label."""
+def _columns(
+    runs: Runs, label: np.ndarray, pixels: Pixels, unseen: Unseen, grid: Grid, ground: Ground
+) -> tuple[Columns, np.ndarray]:
+    """All that is known of each label, whose runs and ``pixels`` are in order of label; and the unseen pixels met."""
     if not len(runs):
         numbers = dict.fromkeys(("resolution", "pixels", "v_min", "v_mean", "v_max"), np.zeros(0))
-        return {"geometry": np.empty(0, object), "cut": np.empty(0, object), **numbers}
+        return {"geometry": np.empty(0, object), "cut": np.empty(0, object), **numbers}, np.zeros(0, np.int64)
     count = int(label[-1]) + 1
     rings, is_shell = trace(runs, label)
-    geometry, cut = polygons_on(grid, rings, is_shell), lines_on(grid, *_cuts(rings, pixels, grid), count)
+    ends, cut_label, blind = _cuts(rings, unseen, grid)
+    geometry, cut = polygons_on(grid, rings, is_shell), lines_on(grid, ends, cut_label, count)
     if grid.ground != ground:
         geometry, cut = (ground.convert(shapes, grid.ground) for shapes in (geometry, cut))
     first = offsets_of(runs.lengths)[group_offsets(label)]
-    raw, sizes = pixels.raw.ravel()[ranges(runs.row * grid.shape[1] + runs.start, runs.lengths)], np.diff(first)
+    raw, sizes = pixels.raw, np.diff(first)
     low, high = (
         end.reduceat(raw, first[:-1]).astype(float) * pixels.scale + pixels.offset for end in (np.minimum, np.maximum)
     )
@@ -126,11 +151,11 @@ def _columns(runs: Runs, label: np.ndarray, pixels: Pixels, grid: Grid, ground: 
     }
     if (flat := shapely.is_missing(geometry)).any():  # pixels of a curved grid that have no area
         raise LimitError(f"{flat.sum()} objects lie where the grid folds onto itself. Crop the grid, or give an `aoi`.")
-    return columns
+    return columns, blind
 
 
-def _cuts(rings: Rings, pixels: Pixels, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-    """The stretches of the rings beyond which nothing was seen, as (column, row, column, row), and their labels."""
+def _cuts(rings: Rings, is_unseen: Unseen, grid: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The stretches with nothing seen beyond them, as (column, row, column, row); their labels; and those pixels."""
     corners = rings.xy.astype(np.int64)
     steps = np.diff(corners, axis=0)
     steps[rings.starts[1:-1] - 1] = 0
@@ -142,10 +167,11 @@ def _cuts(rings: Rings, pixels: Pixels, grid: Grid) -> tuple[np.ndarray, np.ndar
     height, width = grid.shape
     col = col % width if grid.wraps else col
     beyond = (row < 0) | (row >= height) | (col < 0) | (col >= width)
-    unseen = beyond | ~pixels.seen((np.clip(row, 0, height - 1), np.clip(col, 0, width - 1)))
+    beside = np.clip(row, 0, height - 1) * width + np.clip(col, 0, width - 1)
+    unseen = beyond | is_unseen(beside)
     unseen &= ~((row < 0) & grid.poles[0]) & ~((row >= height) & grid.poles[1])
     cut = np.flatnonzero(unseen)
     stretches = group_offsets(edge[cut], cut - np.arange(len(cut)))
     begin, end = cut[stretches[:-1]], cut[stretches[1:] - 1]
     ends = np.column_stack([x[begin], y[begin], x[end] + dx[end], y[end] + dy[end]])
-    return ends, np.searchsorted(rings.offsets, edge[begin], "right") - 1
+    return ends, np.searchsorted(rings.offsets, edge[begin], "right") - 1, beside[unseen & ~beyond]

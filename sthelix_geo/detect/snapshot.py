@@ -1,7 +1,7 @@
 """The outlines that were seen at one time, whatever they came from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
@@ -25,7 +25,6 @@ class Snapshot:
     time: int
     ground: Ground
     columns: Columns
-    value_range: tuple[float, float] | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.columns["geometry"])

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -68,7 +68,7 @@ class Ground:
         return isinstance(other, Ground) and (self is other or self.crs.equals(other.crs, ignore_axis_order=True))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Ground, (self.crs.to_wkt(),)
+        return _unpickled, (self.crs.to_wkt(),)
 
     @property
     def label(self) -> str:
@@ -169,3 +169,9 @@ class Ground:
         if self.local:
             return np.full(len(size), np.inf)
         return np.maximum(np.sqrt(size * 1000 / self.unit_m), np.maximum(size / 2000, 1 / self.unit_m))
+
+
+@lru_cache(16)
+def _unpickled(wkt: str) -> Ground:
+    """A worker is sent the same CRS with every task, and setting up its transformation is slow."""
+    return Ground(wkt)

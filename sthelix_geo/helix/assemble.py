@@ -8,6 +8,7 @@ import pandas as pd
 import shapely
 
 from sthelix_geo import progress, spacetime
+from sthelix_geo.cluster import spread
 from sthelix_geo.errors import LimitError
 from sthelix_geo.ground import Ground
 from sthelix_geo.helix.growth import Growth, measure_growth
@@ -16,7 +17,7 @@ from sthelix_geo.helix.schema import FIELDS, RECORD_ONLY, carried_names
 from sthelix_geo.helix.spine import Centres, choose_nodes
 from sthelix_geo.helix.wedges import wedge_polygons
 from sthelix_geo.helixset import HelixSet
-from sthelix_geo.options.helixes import HelixOptions
+from sthelix_geo.options.helixes import HelixOptions, ProngOptions
 from sthelix_geo.parallel import in_order
 from sthelix_geo.ragged import batches, group_offsets, median_by, offsets_of, owners
 from sthelix_geo.read.points import Fixes
@@ -161,14 +162,12 @@ def _measure(
         )
     seconds, work = run.seconds, offsets_of(shapely.get_num_coordinates(outlines) + options.sectors)
 
-    def measure(objects: slice) -> tuple[int, Growth]:
-        offsets = run.offsets[objects.start : objects.stop + 1]
-        rows = slice(offsets[0], offsets[-1])
-        given = outlines[rows], cuts[rows], seconds[rows], resolution[rows]
-        return rows.start, measure_growth(*given, offsets - rows.start, ground, options)
-
-    groups = batches(work[run.offsets], _BATCH)
-    return list(progress.steps(in_order(measure, groups, options.threads), "Measuring outlines", len(groups)))
+    groups = [run.offsets[objects.start : objects.stop + 1] for objects in batches(work[run.offsets], _BATCH)]
+    given = outlines, cuts, seconds, resolution
+    tasks = [(*(values[at[0] : at[-1]] for values in given), at - at[0]) for at in groups]
+    shaping = ProngOptions.within(options)
+    found = spread(lambda task: measure_growth(*task, ground, shaping), tasks, options.threads)
+    return list(zip((at[0] for at in groups), progress.steps(found, "Measuring outlines", len(groups)), strict=True))
 
 
 def _spines_and_nodes(
@@ -225,6 +224,7 @@ def _prongs(
         place = fields["origin_lon"], fields["origin_lat"], near_x[rows], z[rows]
         return wedge_polygons(piece[1].wedges, *place, run.output, options.wedge == "band")
 
+    # A polygon costs more to send than to draw, so this work stays off any cluster.
     pieces = [piece for piece in pieces if len(piece[1].wedges)]
     polygons = np.concatenate([np.empty(0, object), *in_order(draw, pieces, options.threads)])
     rows = np.concatenate([np.zeros(0, np.int64), *(first + growth.prongs["row"] for first, growth in pieces)])

@@ -19,7 +19,7 @@ _FIELDS = {
 }
 FIELDS = {layer: names.split() for layer, names in _FIELDS.items()}
 
-RECORD_ONLY = ("cut", "resolution", "pixels", "cause")
+RECORD_ONLY = ("cut", "resolution", "pixels", "cause", "row", "blob", "shared")
 """Columns of a table of outlines that helixes are built from, and that no layer shows."""
 
 

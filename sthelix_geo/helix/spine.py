@@ -1,15 +1,15 @@
 """Which observations are a spine's nodes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from sthelix_geo import progress
+from sthelix_geo.cluster import spread
 from sthelix_geo.ground import Surface
 from sthelix_geo.helix import shortcuts
 from sthelix_geo.helix.som import som_nodes
-from sthelix_geo.parallel import in_order
 from sthelix_geo.ragged import argmax_by, batches, group_offsets, owners
 
 _ROUNDING_M = 1e-6
@@ -54,11 +54,10 @@ def choose_nodes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which observations are nodes, and the farthest that any centre of each object then lies from its spine."""
 
-    def choose(objects: slice) -> tuple[np.ndarray, np.ndarray]:
-        return _choose(centres.part(objects), tolerance[objects], spine, nodes)
-
-    groups = batches(centres.offsets, 30_000)
-    parts = list(progress.steps(in_order(choose, groups, threads), "Fitting spines", len(groups)))
+    tasks = [(centres.part(objects), tolerance[objects]) for objects in batches(centres.offsets, 30_000)]
+    # Each task works on a copy, so that what it caches goes when it ends.
+    chosen = spread(lambda task: _choose(replace(task[0]), task[1], spine, nodes), tasks, threads)
+    parts = list(progress.steps(chosen, "Fitting spines", len(tasks)))
     keep, worst = zip((np.zeros(0, bool), np.zeros(0)), *parts, strict=True)
     return np.concatenate(keep), np.concatenate(worst)
 

@@ -1,5 +1,6 @@
 """What a set of helixes says, as a table and in words."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -49,19 +50,36 @@ def overview(
     )
 
 
-def summary(table: pd.DataFrame, layers: Mapping[str, pd.DataFrame]) -> str:
-    if not len(table):
-        return "No objects were found, so the layers are empty."
-    spines = layers["spines"]
-    first, last = to_micros(spines["t_start"]).min(), to_micros(spines["t_end"]).max()
-    counts = [counted(len(layers[name]), name[:-1]) for name in ("outlines", "nodes", "prongs") if len(layers[name])]
-    counts += [counted(number, str(kind)) for kind, number in layers["events"]["kind"].value_counts().items()]
-    lines = [f"{counted(len(table), 'object')} from {time_text(first)} to {time_text(last)} UTC: {', '.join(counts)}."]
-    weight = (table["most_m2"] * (table["duration_s"] + 1)).fillna(table["length_m"])
-    lines += [f"  {row.id}: {_story(row)}" for row in table.loc[weight.nlargest(_MOST_LINES).index].itertuples()]
-    if len(table) > _MOST_LINES:
-        lines.append(f"  and {len(table) - _MOST_LINES:,} more.")
-    return "\n".join(lines)
+class Tally:
+    """The summary of a run, which may come in parts."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._ends: list[int] = []
+        self._main: list[tuple[float, str]] = []
+
+    def add(self, table: pd.DataFrame, layers: Mapping[str, pd.DataFrame]) -> "Tally":
+        """Count a part, given its `overview` and its layers."""
+        if len(table):
+            self._ends += [to_micros(layers["spines"]["t_start"]).min(), to_micros(layers["spines"]["t_end"]).max()]
+            self._counts.update({name[:-1]: len(layers[name]) for name in ("spines", "outlines", "nodes", "prongs")})
+            self._counts.update(layers["events"]["kind"].value_counts().to_dict())
+            weight = (table["most_m2"] * (table["duration_s"] + 1)).fillna(table["length_m"]).nlargest(_MOST_LINES)
+            self._main += zip(
+                weight, (f"  {row.id}: {_story(row)}" for row in table.loc[weight.index].itertuples()), strict=True
+            )
+        return self
+
+    def __str__(self) -> str:
+        if not (objects := self._counts["spine"]):
+            return "No objects were found, so the layers are empty."
+        nouns = [noun for noun in ("outline", "node", "prong", "merge", "split") if self._counts[noun]]
+        counts = ", ".join(counted(self._counts[noun], noun) for noun in nouns)
+        lines = [
+            f"{counted(objects, 'object')} from {time_text(min(self._ends))} to {time_text(max(self._ends))} UTC: {counts}."
+        ]
+        lines += [line for _, line in sorted(self._main, key=lambda pair: -pair[0])[:_MOST_LINES]]
+        return "\n".join(lines + [f"  and {objects - _MOST_LINES:,} more."] * (objects > _MOST_LINES))
 
 
 def _story(row: Any) -> str:

@@ -110,6 +110,11 @@ class Options:
                 vars(group)["check"](options)
         return options
 
+    @classmethod
+    def within(cls, options: "Options") -> Self:
+        """This group alone, out of a job's options."""
+        return cls(**{field.name: getattr(options, field.name) for field in dataclasses.fields(cls)})
+
     def check(self) -> None:
         """Refuse values that are at odds with each other. Every inherited group's check runs."""
 

@@ -131,5 +131,17 @@ class ReadOptions(TableOptions, FrameOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class BuildOptions(ReadOptions, DetectOptions, LinkOptions, HelixOptions):
+class SchedulerOptions(Options):
+    """Speed."""
+
+    scheduler: Any = option(
+        "text",
+        None,
+        "The address of a Dask scheduler whose workers can read the input, or local to start one. The result is the same.",
+        advanced=True,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildOptions(ReadOptions, DetectOptions, LinkOptions, HelixOptions, SchedulerOptions):
     """What `build` takes."""

@@ -9,20 +9,19 @@ import shapely
 
 from sthelix_geo import progress
 from sthelix_geo.cluster import spread
-from sthelix_geo.ground import Ground
 from sthelix_geo.detect.blobs import Blobs, Found, detect
 from sthelix_geo.detect.interest import AreaOfInterest
 from sthelix_geo.detect.snapshot import Snapshot
 from sthelix_geo.errors import InputError, OptionError, counted, warn
+from sthelix_geo.ground import Ground
 from sthelix_geo.options.helixes import BuildOptions, DetectOptions
-from sthelix_geo.parallel import in_order
 from sthelix_geo.ragged import group_offsets
 from sthelix_geo.read.frames import Frame
 from sthelix_geo.read.outlines import Outlines
 from sthelix_geo.read.pixels import UnreadableFrameError
 from sthelix_geo.run.record import Record
 from sthelix_geo.times import time_text
-from sthelix_geo.track.lineage import event_table, fold_merged_shares
+from sthelix_geo.track.lineage import fold_merged_shares
 from sthelix_geo.track.tracker import Tracker
 
 _GAP_STEPS = 10
@@ -158,7 +157,9 @@ def _track(record: Record, snapshots: Iterable[Snapshot], times: set[int], optio
 
 def _take_in(record: Record, tracker: Tracker, times: list[int]) -> None:
     outlines, events = tracker.hand_over()
-    record.outlines, record.events = fold_merged_shares(_joined(record.outlines, outlines), _joined(record.events, events))
+    record.outlines, record.events = fold_merged_shares(
+        _joined(record.outlines, outlines), _joined(record.events, events)
+    )
     record.tracks, record.dormant, record.next_id = tracker.tracks, tracker.dormant, tracker.next_id
     record.times = np.append(record.times, times)
 

@@ -21,7 +21,6 @@ from sthelix_geo.track.tracker import no_tracks
 from sthelix_geo.track.tracks import Tracks
 
 
-
 @dataclass
 class Record:
     """``outlines`` and ``events`` are those of the objects that can still change, even if too short-lived to show."""

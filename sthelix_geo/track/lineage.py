@@ -37,7 +37,7 @@ def fold_merged_shares(outlines: pd.DataFrame, events: pd.DataFrame) -> tuple[pd
             present.add((host, time))
         heirs |= {(columns["id"][row], time): columns["id"][target] for row in giving if row != target}
         _unite(columns, giving, target)
-        keep[giving] = giving == target
+        keep[giving], columns["shared"][rows] = giving == target, len(rows) > len(giving)
     ids = [heirs.get(key, key[0]) for key in zip(events["id"], events["time"], strict=True)]
     events = events.assign(id=np.array(ids, np.int64))
     return pd.DataFrame(columns)[keep], events[events["id"] != events["other_id"]]
@@ -59,7 +59,7 @@ def causes(outlines: pd.DataFrame, events: pd.DataFrame) -> np.ndarray:
     A share of a joint outline counts as merged for as long as the contact lasts, and as split on parting.
     """
     cause = np.full(len(outlines), None)
-    sharing, ids = outlines.duplicated(["time", "blob"], keep=False).to_numpy(), outlines["id"].to_numpy()
+    sharing, ids = outlines["shared"].to_numpy(), outlines["id"].to_numpy()
     cause[1:][sharing[:-1] & (ids[1:] == ids[:-1])] = "split"
     cause[sharing] = "merge"
     index = pd.MultiIndex.from_frame(outlines[["id", "time"]])

@@ -11,6 +11,7 @@ from sthelix_geo.ragged import argmax_by, group_offsets
 from sthelix_geo.track.assign import best_pairs
 from sthelix_geo.track.candidates import Candidates, borrowed_velocity, find_candidates, metres_per_unit, nested_pairs
 from sthelix_geo.track.contact import Contact, are_passing
+from sthelix_geo.track.lineage import event_table
 from sthelix_geo.track.overlap import Shapes, overlaps
 from sthelix_geo.track.tracks import Tracks
 
@@ -44,9 +45,12 @@ class Tracker:
         self._retire_and_wake(snapshot.time, blobs)
         self.tracks = _Step(self, snapshot, blobs).run()
 
-    def outlines(self) -> pd.DataFrame:
-        """Each outline with its ``id``, its ``time``, and the ``blob`` of its frame that it is or is a share of."""
-        return pd.DataFrame({name: np.concatenate([rows[name] for rows in self.rows]) for name in self.rows[0]})
+    def hand_over(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The outlines and events since the last call. An outline is a ``blob`` of its frame, or if ``shared`` a part."""
+        rows, events, self.rows, self.events = self.rows, self.events, [], []
+        return pd.DataFrame({name: np.concatenate([part[name] for part in rows]) for name in rows[0]}), event_table(
+            events
+        )
 
     def merge(self, tracks: Tracks, guest: int, host: int, time: int) -> None:
         """End a guest. If it has been sharing an outline, the merge dates from when that began."""
@@ -119,7 +123,10 @@ class _Step:
         )
 
     def _record(self, ids: np.ndarray, blobs: np.ndarray, columns: Columns) -> None:
-        self.tracker.rows.append({"id": ids, "time": np.full(len(ids), self.time), "blob": blobs} | columns)
+        shared = np.full(len(ids), len(ids) > 1) & self.shared[blobs]
+        self.tracker.rows.append(
+            {"id": ids, "time": np.full(len(ids), self.time), "blob": blobs, "shared": shared} | columns
+        )
 
     def _gather(self, pairs: Candidates) -> np.ndarray:
         """Settle each outline that several objects have gone into. Returns which outlines those are."""
