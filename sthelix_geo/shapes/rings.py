@@ -74,11 +74,12 @@ class Rings:
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         """Each polygon's area and centroid. The coordinates must be near 0, or digits are lost."""
         x, y = self.xy.T
-        cross = x[:-1] * y[1:] - x[1:] * y[:-1]
-        cross[self.starts[1:-1] - 1] = 0
+        next_x, next_y = np.roll(x, -1), np.roll(y, -1)
+        cross = x * next_y - next_x * y
+        cross[self.starts[1:] - 1] = 0  # the last ring has its zero too, so no sum depends on its place in the batch
         at = self.offsets[:-1]
         double = np.add.reduceat(cross, at)
-        sums = np.column_stack([np.add.reduceat(cross * (axis[:-1] + axis[1:]), at) for axis in (x, y)])
+        sums = np.column_stack([np.add.reduceat(cross * pair, at) for pair in (x + next_x, y + next_y)])
         return double / 2, np.divide(sums, 3 * double[:, None], out=np.zeros_like(sums), where=double[:, None] != 0)
 
     def densified(self, longest: np.ndarray) -> "Rings":
