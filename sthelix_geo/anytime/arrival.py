@@ -15,7 +15,7 @@ from sthelix_geo.anytime import planes
 from sthelix_geo.anytime.between import Steps
 from sthelix_geo.anytime.history import History
 from sthelix_geo.anytime.outlines import with_outlines
-from sthelix_geo.anytime.rebuild import Model, Spines
+from sthelix_geo.anytime.rebuild import lifelong
 from sthelix_geo.errors import InputError, LimitError, OutputError, need
 from sthelix_geo.ground import Ground
 from sthelix_geo.helixset import HelixSet
@@ -122,7 +122,7 @@ def arrival_times(helixes: HelixSet, options: ArrivalOptions) -> Arrival:
     rasterio, helixes = need("rasterio", "An arrival-time raster"), with_outlines(helixes, options.ids)
     if not len(helixes):
         raise InputError("There are no objects, so a raster of their arrival has no place. Build again with some.")
-    history, epoch = _history(helixes), helixes.meta["epoch_us"]
+    history, epoch = lifelong(helixes, 1000), helixes.meta["epoch_us"]
     grid, seconds = _Grid(history.shapes, history.ground, options.cell), (history.time - epoch) / 1e6
     values = np.full(grid.shape, np.nan, np.float32)
 
@@ -138,15 +138,6 @@ def arrival_times(helixes: HelixSet, options: ArrivalOptions) -> Arrival:
             values[rows, columns] = np.fmin(values[rows, columns], times / SECONDS[options.unit])
     transform = rasterio.Affine(grid.dx, 0, grid.west, 0, -grid.dy, grid.north)
     return Arrival(values, transform, helixes.crs, to_stamps(np.array([epoch]))[0], options.unit, helixes.files)
-
-
-def _history(helixes: HelixSet) -> History:
-    history = History.of(helixes)
-    return (
-        Model(helixes, history, Spines.of(helixes)).imagined(helixes.spines["n_obs"].to_numpy())
-        if helixes.is_compact
-        else history
-    )
 
 
 def _on_the_way(history: History, rows: np.ndarray, seconds: np.ndarray, grid: _Grid) -> Iterator[Reached]:

@@ -1,7 +1,7 @@
 """Outlines past the last observation. This is extrapolation, and no model of fire or weather.
 
 An object's recent past is reduced to its centres and sector radii. A few rules for carrying those on are tried on that
-past itself; the rule that would have missed least is used, and its misses give the error radius.
+past itself; what would have missed least is used, and its misses give the error radius.
 """
 
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from sthelix_geo.anytime import planes
 from sthelix_geo.anytime.history import History
 from sthelix_geo.ground.surface import turn
 from sthelix_geo.helix.sectors import sector_radii
+from sthelix_geo.ragged import owners
 from sthelix_geo.shapes.rings import Rings
 from sthelix_geo.times import shortest_steps
 
@@ -23,16 +24,20 @@ _SECTORS = 36
 _OUTWARD = np.exp(2j * np.pi * (np.arange(_SECTORS) + 0.5) / _SECTORS)
 _MEMORIES = (0.0, 0.4, 0.7)
 _GAINS = (0.0, 0.5, 1.0)
+_TRIALS = 8
+_MARGIN = 0.3
+_GOOD_FIT = 2 / 3
 _COVERED = 0.8
 
 
 @dataclass(frozen=True)
 class _Past:
-    """Seconds before now, centres as north + i·east in metres from the present one, and sector radii."""
+    """Seconds before now, centres as north + i·east in metres from the present one; radii and shapes about those."""
 
     seconds: np.ndarray
     centres: np.ndarray
     radii: np.ndarray
+    shapes: np.ndarray
 
     def velocities(self, memory: float) -> np.ndarray:
         """The velocity known at each time: an average in which each earlier step counts ``memory`` times the next."""
@@ -55,11 +60,39 @@ class _Past:
         grown = self.radii[new] - np.maximum(self.radii[old] + lead[:, None] * rate[old], 0)
         return np.abs(grown + (moved[:, None] * _OUTWARD.conj()).real), lead
 
-    def best_rule(self) -> tuple[np.ndarray, np.ndarray]:
-        """The velocities and rates of the rule that missed least. Untried, an object drifts and keeps its shape."""
-        rates, velocities = self.rates(), [self.velocities(memory) for memory in _MEMORIES]
-        rules = [(velocity, gain * rates) for velocity in (*velocities, 0 * self.centres) for gain in _GAINS]
-        return min(rules, key=lambda rule: self.misses(*rule, 1)[0].sum())
+    def motion(self) -> np.ndarray:
+        """The velocity to go by at each time: the memories that missed least, damped if drifting has not paid."""
+        velocities = np.array([self.velocities(memory) for memory in _MEMORIES])
+        missed = np.array([self.misses(velocity, 0 * self.radii, 1)[0].sum() for velocity in velocities]) + 1e-9
+        weights = (missed.min() / missed) ** 8
+        velocity = weights @ velocities / weights.sum()
+        # A centre also jumps when a patch comes or goes, so here the outlines themselves are the judge.
+        old = np.arange(len(self.seconds) - 1)[-_TRIALS:]
+        way, lead = np.diff(self.centres)[old], np.diff(self.seconds)[old]
+        guess = np.where(old > 0, velocity[old] * lead, way)
+        drifting, staying = self._overlaps(old, guess - way), self._overlaps(old, -way)
+        drifting[(old == 0) & (drifting < _GOOD_FIT)] = 0  # the first step is tried on itself, so it must fit well
+        if len(old) > 1 and not staying.any():  # it outruns its own width, so staying is no rival
+            return velocity
+        gains, doubt = drifting - staying, 1 - drifting.mean()
+        return velocity * np.clip(3 * gains.sum() / (np.abs(gains).sum() + 2 * doubt + 1e-9), 0, 1)
+
+    def growth(self, velocity: np.ndarray) -> np.ndarray:
+        """The rates to go by at each time. They must clearly have beaten keeping the shape."""
+        rates = self.rates()
+        missed = np.array([self.misses(velocity, gain * rates, 1)[0].sum() for gain in _GAINS])
+        missed[0] *= 1 - _MARGIN / np.sqrt(max(len(self.seconds) - 2, 1))
+        return _GAINS[missed.argmin()] * rates
+
+    def _overlaps(self, old: np.ndarray, shift: np.ndarray) -> np.ndarray:
+        """The IoU of some outlines, shifted, with the next ones."""
+        steps = np.column_stack([shift.imag, shift.real])
+        first, second = (
+            planes.valid(planes.moved(self.shapes[old], lambda xy, offsets: xy + steps[owners(offsets)])),
+            self.shapes[old + 1],
+        )
+        both = shapely.area(shapely.intersection(first, second))
+        return both / (shapely.area(first) + shapely.area(second) - both)
 
     def error(self, velocity: np.ndarray, rate: np.ndarray, lead: np.ndarray) -> np.ndarray:
         """The worst miss round the edge that most past forecasts of each ``lead`` stayed within."""
@@ -86,8 +119,9 @@ def forecast(history: History, owner: int, time: np.ndarray) -> tuple[np.ndarray
     if len(rows) == 1 or not (ground.local or planes.reach(flat).max() < planes.FARTHEST_M):
         return np.full(len(time), history.shapes[last]), np.full(len(time), np.nan)
     radii = sector_radii(Rings.of_polygons(flat), _SECTORS)
-    past = _Past((history.time[rows] - history.time[last]) / 1e6, history.way(now, origins), radii)
-    velocity, rate = past.best_rule()
+    past = _Past((history.time[rows] - history.time[last]) / 1e6, history.way(now, origins), radii, flat)
+    velocity = 0 * past.centres if fixed else past.motion()
+    rate = past.growth(velocity)
     shapes = _grown(flat[-1], radii[-1], lead[:, None] * rate[-1], fixed)
     heading, gone = np.degrees(np.angle(velocity[-1:])), np.abs(velocity[-1]) * lead
     there = surface.along(*here, heading, gone)

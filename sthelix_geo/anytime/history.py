@@ -14,9 +14,11 @@ from sthelix_geo.times import to_micros
 def by_object(helixes: HelixSet, layer: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     """A layer in the order of the spines and then of time, and each spine's offset in it, however it was left."""
     owner = pd.Index(helixes.spines["id"]).get_indexer(layer["id"])
-    order = np.lexsort((layer["t_s"].to_numpy(), owner))
-    order = order[owner[order] >= 0]
-    return layer.iloc[order], offsets_of(np.bincount(owner[order], minlength=len(helixes)))
+    seconds, steps = layer["t_s"].to_numpy(), np.diff(owner)
+    if (owner < 0).any() or ((steps < 0) | (steps == 0) & (np.diff(seconds) < 0)).any():
+        order = np.lexsort((seconds, owner))[(owner < 0).sum() :]
+        layer, owner = layer.iloc[order], owner[order]
+    return layer, offsets_of(np.bincount(owner, minlength=len(helixes)))
 
 
 def last_before(times: np.ndarray, offsets: np.ndarray, owner: np.ndarray, asked: np.ndarray) -> np.ndarray:

@@ -53,7 +53,7 @@ def outlines_at(helixes: HelixSet, options: OutlineOptions) -> gpd.GeoDataFrame:
         basis[seen] = np.where(time[seen] == spines.first[owner[seen]], "observed", "rebuilt")
         _fill(shapes, seen, seen // 256, lambda rows: model.outlines(owner[rows], time[rows]), options.threads)
         needed = np.isin(np.arange(len(helixes)), owner[later])
-        history = model.imagined(needed * np.minimum(helixes.spines["n_obs"].to_numpy(), RECENT))
+        history = model.imagined(needed * np.minimum(helixes.spines["n_obs"].to_numpy(), RECENT), model.step)
     elif len(seen):
         shapes[seen], basis[seen] = _from_observations(history, owner[seen], time[seen], options.threads)
     groups = np.split(later, group_offsets(owner[later])[1:-1]) if len(later) else []

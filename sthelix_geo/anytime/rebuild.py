@@ -99,14 +99,23 @@ class Model:
         shapes = planes.from_planes(shapes, *self.origins_at(owner, time), self.ground)
         return np.where(time == self.spines.first[owner], self.original[owner], shapes)
 
-    def imagined(self, counts: np.ndarray) -> History:
-        """The last ``counts`` outlines of each object, at its mean step, as if they had been observed."""
+    def imagined(self, counts: np.ndarray, step: np.ndarray) -> History:
+        """The last ``counts`` outlines of each object, ``step`` apart, as if they had been observed."""
         offsets = offsets_of(counts)
         owner = owners(offsets)
         back = offsets[owner + 1] - 1 - np.arange(len(owner))
-        time = self.spines.last[owner] - np.round(back * self.step[owner]).astype(np.int64)
+        time = self.spines.last[owner] - np.round(back * step[owner]).astype(np.int64)
         area, (lon, lat, _) = np.pi * (self.radii_at(owner, time) ** 2).mean(axis=1), self.origins_at(owner, time)
         return History(self.outlines(owner, time), time, lon, lat, area, offsets, self.fixed, self.ground)
+
+
+def lifelong(helixes: HelixSet, most: int) -> History:
+    """The observed outlines or, of a compact set, up to ``most`` rebuilt ones that span each object's life."""
+    history = History.of(helixes)
+    if not (helixes.is_compact and len(history.shapes)):
+        return history
+    spines, counts = Spines.of(helixes), np.minimum(helixes.spines["n_obs"].to_numpy(), most)
+    return Model(helixes, history, spines).imagined(counts, (spines.last - spines.first) / np.maximum(counts - 1, 1))
 
 
 def _runs(prongs: pd.DataFrame, sectors: int, began_cut: np.ndarray) -> tuple[np.ndarray, ...]:

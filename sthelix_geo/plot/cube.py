@@ -66,7 +66,8 @@ def _frame(ax: Any, helixes: HelixSet, window: Window) -> None:
     label = style.label_time(ax.zaxis, helixes, window.first_s, window.last_s)
     ax.set(xlim=(window.west, window.east), ylim=(window.south, window.north), zlim=(window.first_s, window.last_s))
     ax.set_box_aspect(
-        (window.east - window.west, (window.north - window.south) * window.aspect, 0.7 * window.size), zoom=1.06
+        (window.east - window.west, (window.north - window.south) * window.aspect, 0.7 * window.size),
+        zoom=1.06 if (window.north - window.south) * window.aspect < 0.7 * window.size else 0.94,
     )
     style.label_ground(ax, helixes.ground, window.size, ticks=4)
     ax.set_zlabel(label, color=style.GREY, fontsize=8.5, labelpad=8)

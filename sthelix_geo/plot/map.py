@@ -17,7 +17,7 @@ from sthelix_geo.plot import marks, style
 from sthelix_geo.plot.marks import Window, shapes_of
 from sthelix_geo.shapes.rings import Rings
 
-_MOST_OUTLINES, _MOST_ARROWS, _MOST_NODES, _MOST_NAMES = 5000, 300, 400, 12
+_MOST_OUTLINES, _MOST_ARROWS, _MOST_NODES, _MOST_NAMES = 5000, 120, 400, 12
 HALO = [patheffects.withStroke(linewidth=3, foreground="white")]
 
 
@@ -41,7 +41,7 @@ def plot_map(helixes: HelixSet, ax: Any = None, *, legend: bool = True) -> Any:
     ax.add_collection(LineCollection(lines, zorder=4, **spine_style(len(lines))))
     for points, how in node_marks(helixes):
         ax.scatter(*points[:, :2].T, zorder=5, **how)
-    _names(ax, helixes)
+    _names(ax, helixes, window)
     if legend:
         ax.legend(handles=legend_handles(helixes), fontsize=8, framealpha=0.85, edgecolor="none", loc="best")
     if clock is not None:
@@ -82,7 +82,7 @@ def spine_style(count: int) -> dict[str, Any]:
 
 def node_marks(helixes: HelixSet) -> list[tuple[np.ndarray, dict[str, Any]]]:
     """For each qualifier, its nodes as x, y and ``t_s``, and how to draw them. Too many would hide the spines."""
-    if len(helixes.nodes) > _MOST_NODES:
+    if _is_crowded(helixes):
         return []
     vertices, size = np.concatenate(marks.spine_lines(helixes)), 34 if len(helixes.nodes) < 50 else 12
     return [
@@ -94,7 +94,7 @@ def node_marks(helixes: HelixSet) -> list[tuple[np.ndarray, dict[str, Any]]]:
 
 def legend_handles(helixes: HelixSet) -> list[Line2D]:
     handles = [Line2D([], [], color=style.INK, lw=2, label="spine")]
-    qualifiers = set(helixes.nodes["qualifier"]) if len(helixes.nodes) <= _MOST_NODES else set()
+    qualifiers = set() if _is_crowded(helixes) else set(helixes.nodes["qualifier"])
     for name, marker in style.MARKERS.items():
         if name in qualifiers:
             handles.append(Line2D([], [], ls="", marker=marker, ms=5.5, mec=style.INK, mfc=_face(name), label=name))
@@ -102,6 +102,10 @@ def legend_handles(helixes: HelixSet) -> list[Line2D]:
         if (helixes.prongs["kind"] == kind).any():
             handles.append(Line2D([], [], color=colour, lw=1.6, marker=marker, ms=6, mew=0, label=kind))
     return handles
+
+
+def _is_crowded(helixes: HelixSet) -> bool:
+    return len(helixes) > 30 or len(helixes.nodes) > _MOST_NODES
 
 
 def _face(qualifier: str) -> str:
@@ -113,7 +117,7 @@ def _progression(ax: Any, helixes: HelixSet, window: Window) -> ScalarMappable |
     outlines, prongs = (layer[marks.in_place(helixes, layer)] for layer in (helixes.outlines, helixes.prongs))
     if not len(outlines):
         return None
-    grows = outlines.groupby("id")["area_m2"].transform(lambda area: area.iloc[-1] >= area.iloc[0]).to_numpy(bool)
+    grows = (areas := outlines.groupby("id")["area_m2"]).transform("last") >= areas.transform("first")
     patches = outlines.assign(grows=grows)
     if helixes.is_compact:
         patches = pd.concat([patches, prongs.assign(grows=prongs["r_pct"] > 0)], ignore_index=True)
@@ -125,6 +129,8 @@ def _progression(ax: Any, helixes: HelixSet, window: Window) -> ScalarMappable |
     faces = np.where(grows[:, None], style.SPREAD(share), style.RETREAT(share))
     edges = faces if helixes.is_compact else (0.3, 0.12, 0, 0.45)
     fill(ax, shapes_of(patches), facecolors=faces, edgecolors=edges, linewidths=0.35, zorder=2)
+    if outlines["area_m2"].max() < helixes.outlines["area_m2"].max() / 50:  # specks need no key
+        return None
     return ScalarMappable(scale, style.SPREAD if grows.mean() >= 0.5 else style.RETREAT)
 
 
@@ -135,14 +141,18 @@ def _time_bar(ax: Any, helixes: HelixSet, clock: ScalarMappable, window: Window)
     bar.set_label(f"{'reached' if clock.cmap is style.SPREAD else 'last covered'} at {label}", color=style.GREY, size=8)
 
 
-def _names(ax: Any, helixes: HelixSet) -> None:
-    """Each id below its first outline, or its first node."""
-    if len(helixes) > _MOST_NAMES:
+def _names(ax: Any, helixes: HelixSet, window: Window) -> None:
+    """Each id below its first outline, or its first node, unless it would cover another."""
+    if not 1 < len(helixes) <= _MOST_NAMES:
         return
+    taken: list[tuple[float, float]] = []
     for name in helixes.spines["id"]:
         one = helixes.select(name)
         shapes = shapes_of(one.outlines if len(one.outlines) else one.nodes)
         x = shapely.centroid(shapes[0]).x
         y = shapely.total_bounds(shapes if one.spines["origin"][0] == "fixed" else shapes[:1])[1]
+        if any(abs(x - a) < window.size / 6 and abs(y - b) * window.aspect < window.size / 25 for a, b in taken):
+            continue
+        taken.append((x, y))
         how = {"ha": "center", "va": "top", "color": style.INK, "weight": "bold", "size": 9.5, "path_effects": HALO}
         ax.annotate(style.plain(name), (x, y), (0, -5), textcoords="offset points", zorder=6, **how)

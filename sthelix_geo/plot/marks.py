@@ -7,6 +7,7 @@ import pandas as pd
 import shapely
 
 from sthelix_geo.helixset import HelixSet
+from sthelix_geo.ragged import ranges
 
 _MOST_AT_ONCE = 3
 
@@ -32,7 +33,7 @@ class Window:
             aspect = 1 / max(np.cos((south + north) * np.pi / ground.period), 0.1)
         size = max(east - west, (north - south) * aspect, 1 / ground.unit_m)
         # A straight track has no width of its own.
-        across = max(margin * size, (size / 3 - (east - west)) / 2, (size - (east - west)) / 2 * (east == west))
+        across = max(margin * size, (size / 3 - (east - west)) / 2)
         up = max(margin * size, (size / 3 - (north - south) * aspect) / 2) / aspect
         first, last = helixes.nodes["t_s"].min(), helixes.nodes["t_s"].max()
         return cls(west - across, south - up, east + across, north + up, first, max(last, first + 1e-3), aspect)
@@ -62,11 +63,12 @@ def arcs(prongs: pd.DataFrame) -> np.ndarray:
     return 360 - (prongs["az_from"].to_numpy() - prongs["az_to"].to_numpy()) % 360
 
 
-def strongest(prongs: pd.DataFrame, most: int) -> pd.DataFrame:
+def strongest(prongs: pd.DataFrame, most: int, most_each: int = 10**9) -> pd.DataFrame:
     """The prongs that changed the most ground, and only a few for each observation."""
     ground = (prongs["dr_m"] ** 2 / prongs["r_pct"].abs()).to_numpy() * arcs(prongs)
     order = np.argsort(-ground, kind="stable")
     order = order[prongs.iloc[order].groupby(["id", "t_s"]).cumcount().to_numpy() < _MOST_AT_ONCE]
+    order = order[prongs["id"].iloc[order].groupby(prongs["id"].to_numpy()[order]).cumcount().to_numpy() < most_each]
     return prongs.iloc[np.sort(order[:most])]
 
 
@@ -78,7 +80,7 @@ def arrows(helixes: HelixSet, prongs: pd.DataFrame) -> pd.DataFrame:
     ground, width = helixes.ground, arcs(prongs)
     counts = np.maximum(np.round(width / 90), 1).astype(int)
     rows = prongs.iloc[np.repeat(np.arange(len(prongs)), counts)]
-    share = (rows.groupby(level=0, sort=False).cumcount().to_numpy() + 0.5) / np.repeat(counts, counts)
+    share = (ranges(0 * counts, counts) + 0.5) / np.repeat(counts, counts)
     heading = rows["az_from"].to_numpy() + share * np.repeat(width, counts)
     change, lon, lat = (rows[name].to_numpy() for name in ("dr_m", "origin_lon", "origin_lat"))
     reach = np.abs(100 * change / rows["r_pct"].to_numpy()) + np.maximum(change, 0)
