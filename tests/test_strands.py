@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -112,6 +114,18 @@ def test_ids_carry_across_windows_and_end_at_a_cut():
     with pytest.warns(SthelixWarning, match="got no strand"):
         assert len(found.take(count=1)) == 1
     assert strands(np.concatenate([first[-6:], second]), ignore_cuts=True).strands.n_obs.max() > 6
+
+
+def test_working_memory_does_not_grow_with_the_clip():
+    pictures = moving_patches([Patch((20, 30), (0.3, 0), 10)], frames=120, shape=(64, 96))[0]
+    strands(pictures[:24])
+    peaks = []
+    for last in (24, 120):
+        tracemalloc.start()
+        strands(pictures, last=last, count=2, threads=1)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.25 * peaks[0]
 
 
 def test_a_patch_that_turns_back_stays_one_strand():
