@@ -46,10 +46,7 @@ def track(route: str, name: str, folder: Path) -> None:
     found = tobac.feature_detection_multithreshold(
         field, pixel, [threshold], n_min_threshold=least, return_labels=route == "quick"
     )
-    if route == "quick":
-        features = found[1]
-    else:
-        features = tobac.segmentation_2D(found, field, pixel, threshold=threshold)[1]
+    _, features = found if route == "quick" else tobac.segmentation_2D(found, field, pixel, threshold=threshold)
     tracks = tobac.linking_trackpy(
         features, None, step, pixel, v_max=30, method_linking="predict", adaptive_stop=0.2, adaptive_step=0.95
     )

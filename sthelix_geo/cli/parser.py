@@ -48,7 +48,7 @@ def _fill(parser: argparse.ArgumentParser, command: Command) -> None:
     parser._negative_number_matcher = re.compile(r"-\.?\d")
     usage = ["%(prog)s"]
     for argument in command.arguments:
-        count: Any = [[None, "+"], ["?", "*"]][argument.optional][argument.many]
+        count: Any = ("*" if argument.many else "?") if argument.optional else "+" if argument.many else None
         parser.add_argument(argument.name, nargs=count, metavar=argument.name.upper(), help=argument.help)
         word = argument.name.upper() + "..." * argument.many
         usage.append(f"[{word}]" if argument.optional else word)

@@ -22,7 +22,8 @@ def _demo(*, output: str, overwrite: bool) -> str:
     save_sheet(helixes, picture, title="A generated storm and fire (not real data)", overwrite=overwrite)
     return (
         f"This scene is generated: it is no real storm or fire.\n{helixes.summary()}\n"
-        f"Wrote {picture} (look at it) and {layers} (drop it on QGIS).\nFor your own data, begin with: sthelix info FILE"
+        f"Wrote {picture} (look at it) and {layers} (drop it on QGIS).\n"
+        "For your own data, begin with: sthelix info FILE"
     )
 
 

@@ -55,7 +55,7 @@ class Runs:
         return np.repeat(self.row, self.lengths), ranges(self.start, self.lengths)
 
     def pieces(self, *, corners: bool, links: np.ndarray | None = None) -> np.ndarray:
-        """For each run, the first run of its piece. Runs join along sides, at ``corners`` if asked, and by ``links``."""
+        """The first run of each run's piece. Runs join along sides, at ``corners`` if asked, and by ``links``."""
         return _pieces(
             self.row, self.start, self.end, int(corners), np.zeros((0, 2), np.int64) if links is None else links
         )

@@ -88,7 +88,8 @@ class Ground:
 
     def _transform(self, x: np.ndarray, y: np.ndarray, direction: str) -> Pair:
         if not self.local:
-            x, y = self._transformer.transform(*for_proj(x, y), direction=direction)
+            given_x, given_y = for_proj(x, y)
+            x, y = self._transformer.transform(given_x, given_y, direction=direction)
         return np.asarray(x, float), np.asarray(y, float)
 
     def try_lonlat(self, x: np.ndarray, y: np.ndarray) -> Pair:

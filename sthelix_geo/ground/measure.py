@@ -30,7 +30,7 @@ class Draped:
         west, south, east, north = shapely.bounds(polygons).T
         if _is_mirrored(ground, rings):
             rings = rings.reversed(np.ones(len(rings.starts) - 1, bool))
-        rings = rings.densified(ground.straight_step(np.hypot(east - west, north - south)))
+        rings = rings.densified(_steps(polygons, ground))
         middle, half = (
             np.column_stack([east + west, north + south]) / 2,
             np.column_stack([east - west, north - south]) / 2,
@@ -40,8 +40,7 @@ class Draped:
     @classmethod
     def lines(cls, lines: np.ndarray, ground: Ground, like: np.ndarray) -> "Draped":
         """Lines along the edges of the polygons ``like``, cut into the same pieces as those edges."""
-        west, south, east, north = shapely.bounds(like).T
-        rings = Rings.of_lines(lines).densified(ground.straight_step(np.hypot(east - west, north - south)))
+        rings = Rings.of_lines(lines).densified(_steps(like, ground))
         return cls(rings, ground.surface.places(*ground.lonlat(*rings.xy.T)), ground)
 
     def about(self, lon: np.ndarray, lat: np.ndarray) -> Rings:
@@ -82,6 +81,12 @@ class Draped:
             facing = faces.sum(axis=0)
             mean[shape] = facing if np.linalg.norm(facing) * surface.curvature**2 > 1e-6 else (0, 0, 1)
         return surface.lonlat(mean)
+
+
+def _steps(polygons: np.ndarray, ground: Ground) -> np.ndarray:
+    """A small outline whose parts lie far apart, as on both sides of the seam, is still small."""
+    west, south, east, north = shapely.bounds(polygons).T
+    return ground.straight_step(np.minimum(np.hypot(east - west, north - south), shapely.length(polygons) / 2))
 
 
 def _is_mirrored(ground: Ground, rings: Rings) -> bool:

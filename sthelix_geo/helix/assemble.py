@@ -164,9 +164,9 @@ def _measure(
 
     groups = [run.offsets[objects.start : objects.stop + 1] for objects in batches(work[run.offsets], _BATCH)]
     given = outlines, cuts, seconds, resolution
-    tasks = [(*(values[at[0] : at[-1]] for values in given), at - at[0]) for at in groups]
+    tasks: list[Any] = [(*(values[at[0] : at[-1]] for values in given), at - at[0]) for at in groups]
     shaping = ProngOptions.within(options)
-    found = spread(lambda task: measure_growth(*task, ground, shaping), tasks, options.threads)
+    found = spread(lambda task: measure_growth(*task, ground=ground, options=shaping), tasks, options.threads)
     return list(zip((at[0] for at in groups), progress.steps(found, "Measuring outlines", len(groups)), strict=True))
 
 

@@ -33,6 +33,7 @@ def measure_growth(
     seconds: np.ndarray,
     resolution: np.ndarray,
     offsets: np.ndarray,
+    *,
     ground: Ground,
     options: ProngOptions,
 ) -> Growth:

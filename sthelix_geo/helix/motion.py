@@ -28,7 +28,7 @@ class Legs:
         rest_m: np.ndarray,
         shortest_s: np.ndarray,
     ) -> "Legs":
-        """The steps between some ``rows``. One under ``rest_m`` has no heading, and one under ``shortest_s`` no speed."""
+        """The steps between some ``rows``. Under ``rest_m`` one has no heading, and under ``shortest_s`` no speed."""
         surface, lon, lat, seconds = centres.surface, centres.lon[rows], centres.lat[rows], centres.seconds[rows]
         leaving, arriving, length = surface.between(np.roll(lon, 1), np.roll(lat, 1), lon, lat)
         duration = seconds - np.roll(seconds, 1)

@@ -98,7 +98,7 @@ def _reach(sign: np.ndarray, low: np.ndarray, high: np.ndarray, first: int, most
 
 @inner
 def _opening(sign: np.ndarray, low: np.ndarray, high: np.ndarray) -> int:
-    """Where to begin going round: where the sign changes or, if it never does, at the longest run. North is no border."""
+    """North is no border: going round begins where the sign changes or, if it never does, at the longest run."""
     count = len(sign)
     for s in range(count):
         if sign[s] != sign[s - 1]:

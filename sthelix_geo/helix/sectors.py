@@ -116,7 +116,7 @@ def _see_in_place(
     state: np.ndarray,
     shift: np.ndarray,
 ) -> None:
-    """From a fixed origin, a coast hides the same ground each time. Only a cut that comes or goes must be discounted."""
+    """From a fixed origin, a coast hides the same ground each time. Only a cut that comes or goes is discounted."""
     starts, first, cut_xy, cut_starts, cut_first = shapes
     count, unsigned = radii.shape[1], len(xy) > 0
     for k in range(len(begins)):

@@ -19,7 +19,7 @@ _FEWEST_ANCHORS = 8
 
 
 def misses(track: Track, nodes: np.ndarray) -> np.ndarray:
-    """How far each fix lies from where the spine is at its time. Each track's first and last fix are among ``nodes``."""
+    """How far each fix lies from where the spine is at its time. Each track's ends are among ``nodes``."""
     return _misses(*track, nodes)
 
 
@@ -50,7 +50,7 @@ def _angle(p: np.ndarray, curvature: float, i: int, j: int) -> float:
 def _miss(
     p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, i: int, j: int, angle: float, k: int
 ) -> float:
-    """How far fix ``k`` lies from the shortcut from ``i`` to ``j``, by lifting a point of their chord to the surface."""
+    """How far fix ``k`` lies from the shortcut from ``i`` to ``j``, by lifting their chord to the surface."""
     u = (t[k] - t[i]) / (t[j] - t[i])
     if angle < 0.03:
         u += angle * angle * u * (1 - u) * (1 - 2 * u) * (1 / 6)
@@ -148,14 +148,14 @@ def _narrow(
 def _search(p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, limit: float) -> np.ndarray:
     """Breadth first over shortcuts, from the farthest fix of each level back. Returns each fix's previous node."""
     count = len(t)
-    bulges, size = np.zeros(count), np.int64(4)
+    bulges, size = np.zeros(count), 4
     while size < count:
         for k in range(0, count - size, size):
             bulges[k + size // 2] = _worst(p, up, t, curvature, k, k + size, limit) * 1.001
         size *= 4
     parent, skip, queue, box = np.zeros(count, np.int64), np.arange(count + 1), np.zeros(count, np.int64), np.zeros(6)
     skip[0] = 1
-    level, tail, farthest, witness, credit = 0, 1, 0, np.int64(0), _CREDIT
+    level, tail, farthest, witness, credit = 0, 1, 0, count, _CREDIT
     while skip[count - 1] == count - 1:
         anchors, level = np.sort(queue[level:tail]), tail
         for rank in range(len(anchors)):

@@ -75,9 +75,8 @@ class Tally:
             return "No objects were found, so the layers are empty."
         nouns = [noun for noun in ("outline", "node", "prong", "merge", "split") if self._counts[noun]]
         counts = ", ".join(counted(self._counts[noun], noun) for noun in nouns)
-        lines = [
-            f"{counted(objects, 'object')} from {time_text(min(self._ends))} to {time_text(max(self._ends))} UTC: {counts}."
-        ]
+        first, last = time_text(min(self._ends)), time_text(max(self._ends))
+        lines = [f"{counted(objects, 'object')} from {first} to {last} UTC: {counts}."]
         lines += [line for _, line in sorted(self._main, key=lambda pair: -pair[0])[:_MOST_LINES]]
         return "\n".join(lines + [f"  and {objects - _MOST_LINES:,} more."] * (objects > _MOST_LINES))
 

@@ -137,7 +137,7 @@ class SchedulerOptions(Options):
     scheduler: Any = option(
         "text",
         None,
-        "The address of a Dask scheduler whose workers can read the input, or local to start one. The result is the same.",
+        "The address of a Dask scheduler whose workers can read the input, or local to start one.",
         advanced=True,
     )
 

@@ -96,7 +96,7 @@ def _nearest(xy: np.ndarray, real: np.ndarray, boxes: np.ndarray, x: float, y: f
 
 @kernel(cost_us=150)
 def _signed_distances(points: np.ndarray, xy: np.ndarray, real: np.ndarray) -> np.ndarray:
-    boxes, distances, edge = _boxes(xy, real), np.empty(len(points)), np.int64(0)
+    boxes, distances, edge = _boxes(xy, real), np.empty(len(points)), int(np.argmax(real))
     for i in range(len(points)):
         distances[i], edge = _nearest(xy, real, boxes, points[i, 0], points[i, 1], edge)
     return distances
@@ -126,7 +126,7 @@ def _advances(
         old, old_real = xy[a:b], real[a:b]
         boxes, reach = _boxes(old, old_real), np.zeros(_DIRECTIONS)
         best = 1e-6 * max(-boxes[1, 2] - boxes[1, 0], -boxes[1, 3] - boxes[1, 1])  # less is rounding error
-        found[row, 0], edge = 0.0, np.int64(0)
+        found[row, 0], edge = 0.0, int(np.argmax(old_real))
         for stride in (int(math.sqrt(c - b)), 1):  # a coarse pass first lets the full pass skip most vertices
             last_x, last_y, last = 0.0, 0.0, np.inf
             for i in range(b, c, stride):
