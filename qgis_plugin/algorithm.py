@@ -8,7 +8,7 @@ from typing import Any
 
 from qgis import core
 
-from . import inputs, layers, options, outputs
+from . import inputs, layers, options, outputs, styling
 from .base import Algorithm, paragraphs, temporary_folder
 from .catalogue import Entry
 from .child import Cancelled, Python
@@ -20,7 +20,7 @@ _LOCAL = "Take the coordinates as metres with y north, on no map: a floor plan, 
 class CommandAlgorithm(Algorithm):
     def __init__(self, entry: Entry) -> None:
         super().__init__()
-        self.entry, self.delivered, self.saved = entry, None, None
+        self.entry, self.delivered, self.saved, self.files = entry, None, None, {}
         # An option is its name in capitals, unless a layer of the result has that name.
         taken = {name for name, _, _ in entry.outputs}
         self.names = {
@@ -64,9 +64,8 @@ class CommandAlgorithm(Algorithm):
                 self.addParameter(made)
         has_fields = bool({"polygons", "points"} & set(entry.inputs.split()))
         # What is needed comes first, and what concerns the output comes last.
-        for item in sorted(
-            entry.options, key=lambda item: (item["name"] not in entry.required, item["name"] == "append")
-        ):
+        first = (*entry.required, "time_field")
+        for item in sorted(entry.options, key=lambda item: (item["name"] not in first, item["name"] == "append")):
             required = item["name"] in entry.required
             made = options.parameter(item, self.names[item["name"]], required=required, has_fields=has_fields)
             rare = item["advanced"] or (item["kind"] == "field" and not has_fields)
@@ -80,6 +79,8 @@ class CommandAlgorithm(Algorithm):
             self.addParameter(self._output())
             replace = core.QgsProcessingParameterBoolean("OVERWRITE", options.label("overwrite"), False)
             self.addParameter(options.described(replace, "Your own layers and styles in a GeoPackage are kept."))
+        if entry.command == "demo":
+            self.addOutput(core.QgsProcessingOutputFile("PICTURE", "Picture"))
         self.addOutput(core.QgsProcessingOutputString("SUMMARY", "Summary"))
 
     def _output(self) -> Any:
@@ -115,7 +116,7 @@ class CommandAlgorithm(Algorithm):
             python.tidy([path for path in (output, *files.values()) if path])
             shutil.rmtree(kept, ignore_errors=True)
             raise
-        self.saved = output
+        self.saved, self.files = output, files
         # Lines about the run's own files, and hints for the command line, would only puzzle.
         lines = [
             line for line in self._spell(summary).splitlines() if not (str(kept) in line or "sthelix info" in line)
@@ -124,12 +125,17 @@ class CommandAlgorithm(Algorithm):
             feedback.pushInfo(line)
         feedback.setProgress(100)
         made.update({"OUTPUT": output or str(result)} if self.entry.declared["output"] else {})
+        made.update({"PICTURE": str(kept / "demo.png")} if self.entry.command == "demo" else {})
         return {**made, **{name: path for name, path in files.items() if path}, "SUMMARY": "\n".join(lines)}
 
     def postProcessAlgorithm(self, context: Any, feedback: Any) -> dict[str, Any]:
         if self.delivered is not None:
             self.delivered.style(context, self.saved)
             self.delivered = None
+        if "*.tif" in self.entry.file and self.saved:
+            styling.when_loaded(context, self.saved, styling.by_time)
+        for path in filter(None, self.files.values()):
+            styling.when_loaded(context, path, styling.by_label)
         return {}  # which leaves the results as they are
 
     def _spell(self, text: str) -> str:

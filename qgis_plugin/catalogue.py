@@ -114,7 +114,7 @@ CATALOGUE = (
     ),
     Entry(
         "compare", "Compare helixes", "Use helixes", "compare", "helixes helixes",
-        "INPUT=today.gpkg OTHERS=archive.gpkg MATCHES=matches.gpkg", "matches:any",
+        "INPUT=today.gpkg OTHERS=archive.gpkg MATCHES=matches.gpkg", "matches:table",
     ),
     Entry(
         "cluster", "Cluster helixes", "Use helixes", "cluster", "helixes",

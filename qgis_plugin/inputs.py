@@ -81,15 +81,15 @@ class Inputs:
         source, layer = layers.source_of(*self._given(name)), layers.layer_of(*self._given(name))
         self.files += filter(None, [layers.file_of(layer)])
         named = tuple(value for key, value in self.options.items() if key.endswith("_field"))
-        # Options of reading also apply to training tracks and to later appends, which come from other files.
-        alone = not (self.options.get("append") or self.options.get("train") or self.options.get("x_field"))
-        if layer is not None and alone and not set(named) & set(layers.key_fields(layer)):
-            stored = layers.as_stored(layer, self.parameters[name])
-            if stored:
-                self.implied.update(stored[1])
-                return stored[0]
+        table, stored = self._earlier_table(), layers.as_stored(layer, self.parameters[name])
+        if stored and not table and not set(named) & set(layers.key_fields(layer)):
+            path, implied = stored
+            # Options of reading would also apply to the training tracks, and to later appends.
+            if not (implied and {"train", "append", "x_field"} & set(self.options)):
+                self.implied.update(implied)
+                return path
         self.feedback.setProgressText(f"Reading {source.sourceName()}")
-        path = layers.exported(source, layer, self.scratch / name, self._earlier_table(), named, self.feedback)
+        path = layers.exported(source, layer, self.scratch / name, table, named, self.feedback)
         if self.feedback.isCanceled():
             raise Cancelled
         return path
@@ -147,8 +147,9 @@ def _raster_options(layer: Any) -> dict[str, Any]:
         name = "The layer" if layer is None else layer.name()
         raise QgsProcessingException(f"{name} is no raster file on this computer. Export it as GeoTIFF first.")
     options: dict[str, Any] = layers.assigned_crs(layer)
-    if layer.source().upper().startswith("NETCDF:") and layer.source().count(":") > 1:
-        options["variable"] = layer.source().rpartition(":")[2]
+    variable = layers.NETCDF_VARIABLE.fullmatch(layer.source())
+    if variable:
+        options["variable"] = variable["name"]
     ranges = layer.dataProvider().userNoDataValues(1)
     if len(ranges) > 1 or any(each.min() != each.max() for each in ranges):
         raise QgsProcessingException(f"{layer.name()} has several no-data values of your own. Leave one, or export it.")

@@ -60,6 +60,10 @@ class SetUp(Algorithm):
         self.addParameter(QgsProcessingParameterBoolean("REINSTALL", "Install afresh, even if it is set up", False))
         self.addOutput(QgsProcessingOutputFolder("FOLDER", "Folder of the packages"))
 
+    def prepareAlgorithm(self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: Any) -> bool:
+        self.proxy = _proxy()  # in the main thread: the others keep the proxy that they first saw
+        return True
+
     def work(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback, scratch: Path
     ) -> dict[str, Any]:
@@ -74,6 +78,7 @@ class SetUp(Algorithm):
             raise QgsProcessingException(
                 f"{python.path} has no pip. Install it (python3-pip on Debian and Ubuntu), or {CHOOSE_PYTHON}."
             )
+        python.environment.update(self.proxy)
         try:
             _install(python, target, wanted, feedback)
         except OSError as error:
@@ -94,7 +99,7 @@ def _install(python: Python, target: Path, wanted: str, feedback: QgsProcessingF
     partial = Path(tempfile.mkdtemp(prefix="partial-", dir=target.parent))
     try:
         # On the same disk, pip's last step is a rename.
-        python.environment.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(partial)), PIP_USER="0", **_proxy())
+        python.environment.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(partial)), PIP_USER="0")
         _pip(python, partial / "new", feedback)
         feedback.setProgressText("Trying the packages")
         feedback.setProgress(90)

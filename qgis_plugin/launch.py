@@ -3,6 +3,7 @@
 It is run as a script, by any Python, so that one that is too old can say so.
 """
 
+import gc
 import importlib.util
 import json
 import os
@@ -81,4 +82,7 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    gc.set_threshold(200_000)  # as on the command line: collecting among the imports would take a sixth of a small job
+    status = main()
+    gc.freeze()
+    sys.exit(status)

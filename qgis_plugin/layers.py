@@ -11,6 +11,7 @@ from qgis.core import QgsProcessingException, QgsProcessingParameters
 from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
 RESULT_PROPERTY = "sthelix/result"
+NETCDF_VARIABLE = re.compile(r'NETCDF:"?(?P<path>.+?)"?:(?P<name>[^:\\]+)', re.IGNORECASE)
 _READ_ALIKE = (".gpkg", ".geojson", ".fgb", ".shp", ".csv")
 _PLAIN_TEXT = {"type", "xField", "yField", "crs", "geomType", "detectTypes", "maxFields", "field", "delimiter"}
 _PLAIN_TEXT |= {"spatialIndex", "subsetIndex", "watchFile"}
@@ -37,7 +38,10 @@ def parts_of(layer: Any) -> dict[str, Any]:
 
 
 def file_of(layer: Any) -> Path | None:
-    path = parts_of(layer).get("path") if layer is not None else None
+    if layer is None:
+        return None
+    variable = NETCDF_VARIABLE.fullmatch(layer.source())
+    path = variable["path"] if variable else parts_of(layer).get("path")
     return Path(path) if path and Path(path).is_file() else None
 
 

@@ -134,7 +134,9 @@ def value(item: dict[str, Any], definition: Any, parameters: dict[str, Any], con
         parts = raw if isinstance(raw, list) else str(raw).split(",")
         return [_time(part) if hasattr(part, "toString") else str(part).strip() for part in parts if str(part).strip()]
     if kind == "layer":
-        return layers.exported(layers.source_of(*given), layers.layer_of(*given), scratch / item["name"])
+        source, layer = layers.source_of(*given), layers.layer_of(*given)
+        stored = layers.as_stored(layer, raw)
+        return stored[0] if stored and not stored[1] else layers.exported(source, layer, scratch / item["name"])
     if kind == "crs":
         return "local" if isinstance(raw, str) and raw.lower() == "local" else _crs(read.parameterAsCrs(*given), raw)
     if kind == "time":

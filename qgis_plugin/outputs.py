@@ -5,15 +5,15 @@ from __future__ import annotations
 import sqlite3
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from qgis import core
 from qgis.core import QgsProcessingException
-from qgis.PyQt.QtXml import QDomDocument
 
+from . import styling
 from .child import Cancelled
-from .layers import RESULT_PROPERTY
 from .options import is_given
 
 _SOURCE = core.QgsProcessing.SourceType
@@ -21,7 +21,7 @@ _TYPES = {
     "point": _SOURCE.TypeVectorPoint,
     "line": _SOURCE.TypeVectorLine,
     "polygon": _SOURCE.TypeVectorPolygon,
-    "any": _SOURCE.TypeVector,
+    "table": _SOURCE.TypeVector,
 }
 _STACK = ("prongs", "usual", "usual_by_hour", "outlines", "tracks", "circles")  # from the bottom; the rest lie above
 _BATCH = 2000
@@ -52,26 +52,6 @@ def refuse_clashes(targets: dict[str, str], inputs: list[Path]) -> None:
                     f"{name} cannot go to {target}, which is {taken[path]}. Choose another file."
                 )
             taken[path] = f"already taken by {name}"
-
-
-class Styler(core.QgsProcessingLayerPostProcessorInterface):
-    """Styles a layer that QGIS loads, and notes which result it came from."""
-
-    # QGIS keeps only the C++ half of a post-processor alive.
-    waiting: set[Styler] = set()  # noqa: RUF012
-
-    def __init__(self, qml: str | None, result: str) -> None:
-        super().__init__()
-        self.qml, self.result = qml, result
-
-    def postProcessLayer(self, layer: Any, context: Any = None, feedback: Any = None) -> None:
-        Styler.waiting.discard(self)
-        layer.setCustomProperty(RESULT_PROPERTY, self.result)
-        document = QDomDocument()
-        if self.qml:
-            document.setContent(self.qml)
-            layer.importNamedStyle(document)
-            layer.triggerRepaint()
 
 
 @dataclass
@@ -106,15 +86,12 @@ class Outputs:
         """Called in the main thread. ``saved`` is where the user keeps the whole result, if anywhere."""
         styles = dict(self._query("SELECT f_table_name, styleQML FROM layer_styles ORDER BY useAsDefault"))
         for identifier, name, geometry in self.made.values():
-            styler = Styler(styles.get(name), saved or str(self.result))
+            style = partial(styling.of_result, styles.get(name), saved or str(self.result))
             held = context.temporaryLayerStore().mapLayer(identifier)
             if held is not None:
-                styler.postProcessLayer(held)
-            if context.willLoadLayerOnCompletion(identifier):
-                details = context.layerToLoadOnCompletionDetails(identifier)
-                Styler.waiting.add(styler)
-                details.setPostProcessor(styler)
-                details.layerSortKey = _STACK.index(name) if name in _STACK else len(_STACK) + (geometry == "point")
+                style(held)
+            height = _STACK.index(name) if name in _STACK else len(_STACK) + (geometry == "point")
+            styling.when_loaded(context, identifier, style, height)
 
     def _query(self, text: str) -> list[tuple]:
         with closing(sqlite3.connect(str(self.result))) as database, suppress(sqlite3.OperationalError):

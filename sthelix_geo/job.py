@@ -46,7 +46,11 @@ def serve(request: dict[str, Any]) -> int:
             warnings.showwarning = lambda message, *_, **__: send(warning=str(message))
             send(done=_tidy(request["tidy"]) if "tidy" in request else _run(request))
     except ImportError as error:
-        send(missing=getattr(error.__cause__ or error, "name", None), reason=str(error.__cause__ or error))
+        cause = error.__cause__ or error
+        package = (getattr(cause, "name", None) or "").partition(".")[0]
+        if package == "sthelix_geo":  # a fault of ours, which no installation mends
+            raise
+        send(missing=package, reason=str(cause))
         return 2
     except SthelixError as error:
         send(refused=str(error))

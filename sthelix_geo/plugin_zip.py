@@ -13,6 +13,7 @@ from sthelix_geo import __version__
 from sthelix_geo.commands import Command, all_commands
 from sthelix_geo.errors import OutputError
 from sthelix_geo.write.atomic import whole_file
+from sthelix_geo.write.styles.layers import RAMPS
 
 _PACKAGE = Path(__file__).parent
 _IN_WHEEL = _PACKAGE / "_sources"
@@ -39,6 +40,7 @@ def _contents() -> dict[str, bytes]:
         "version": __version__,
         "python": project["requires-python"].removeprefix(">="),
         "requirements": _requirements(project),
+        "time_colours": RAMPS["expansion"],
         "commands": {name: _declared(command) for name, command in all_commands().items()},
     }
     contents = {name: file.read_bytes() for name, file in files.items()}

@@ -55,7 +55,8 @@ class Desktop:
         if not settings.exists():
             settings.parent.mkdir(parents=True)
             settings.write_text(_OFFLINE)
-        self.environment = environment(prefix, config) | variables
+        (self.config / "tmp").mkdir(exist_ok=True)
+        self.environment = environment(prefix, config) | {"TMPDIR": str(self.config / "tmp")} | variables
         self.log = self.config / "desktop.log"
         (their_in, our_out), (our_in, their_out) = os.pipe(), os.pipe()
         command = [self.prefix / "bin" / "qgis", "--noversioncheck", "--nologo", "--profiles-path", config]
@@ -95,11 +96,13 @@ class Desktop:
         return outcome
 
     def close(self):
-        with suppress(ProcessLookupError):
-            os.killpg(self._process.pid, signal.SIGTERM)
-        self._process.wait()
         with suppress(OSError):
-            self._asking.close()
+            self._asking.close()  # which tells it to end
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(5)
+        if self._process.poll() is None:
+            os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
         self._hearing.close()
 
     def __enter__(self):

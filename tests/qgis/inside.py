@@ -83,8 +83,16 @@ def add_layer(uri, provider="ogr", *, memory=False, subset=None, select=None, de
     return layer.id()
 
 
-def select(identifier, expression):
-    project.mapLayer(identifier).selectByExpression(expression)
+def renderer(identifier):
+    return project.mapLayer(identifier).renderer().type()
+
+
+def remove(identifiers):
+    project.removeMapLayers(identifiers)
+
+
+def pause_map():
+    iface.mapCanvas().setRenderFlag(False)
 
 
 def clear():
@@ -95,7 +103,7 @@ def clear():
 
 
 def typed(value):
-    """``{"selected": id}``, ``{"load": destination}``, ``{"time": text}`` and ``{"crs": code}`` as a dialog gives them."""
+    """``{"selected": id}``, ``{"load": destination}``, ``{"time": text}`` and ``{"crs": code}`` in QGIS's types."""
     if not isinstance(value, dict):
         return value
     ((kind, text),) = value.items()
@@ -107,29 +115,41 @@ def typed(value):
     }[kind]()
 
 
+class Feedback(core.QgsProcessingFeedback):
+    """Presses Cancel when the stage ``cancel_at`` begins."""
+
+    def __init__(self, cancel_at):
+        super().__init__()
+        self.cancel_at, self.seen = cancel_at, {"progress": []}
+        self.progressChanged.connect(self.seen["progress"].append)
+
+    def setProgressText(self, text):
+        super().setProgressText(text)
+        if text == self.cancel_at:
+            self.press_cancel()
+
+    def press_cancel(self):
+        if not self.isCanceled():
+            self.seen.update(children_before=children(), cancelled=time.perf_counter())
+            self.cancel()
+
+
 def run(name, parameters, cancel_at=None, cancel_if_exists=None):
-    """Run as a background task. It is cancelled once the log holds ``cancel_at``, or that path exists."""
-    feedback, chosen, outcome = core.QgsProcessingFeedback(), algorithm(name), {"progress": []}
-    context, loop, began = dataobjects.createContext(feedback), QEventLoop(), time.perf_counter()
+    """Run as a background task, and load the results."""
+    feedback, chosen, began = Feedback(cancel_at), algorithm(name), time.perf_counter()
+    context, loop, outcome = dataobjects.createContext(feedback), QEventLoop(), feedback.seen
     parameters = {key: typed(value) for key, value in parameters.items()}
     valid, message = chosen.checkParameterValues(parameters, context)
     if not valid:
         return {"ok": False, "log": message}
-    feedback.progressChanged.connect(outcome["progress"].append)
     task = core.QgsProcessingAlgRunnerTask(chosen, parameters, context, feedback)
 
     def finish(ok, results):
         outcome.update(ok=ok, results=results, ended=time.perf_counter())
         loop.quit()
 
-    def watch():
-        if (cancel_at and cancel_at in feedback.textLog()) or (cancel_if_exists and Path(cancel_if_exists).exists()):
-            outcome.setdefault("children_before", children())
-            outcome.setdefault("cancelled", time.perf_counter())
-            feedback.cancel()
-
-    timer = QTimer(interval=5, timeout=watch)
-    timer.start() if cancel_at or cancel_if_exists else None
+    timer = QTimer(interval=20, timeout=lambda: Path(cancel_if_exists).exists() and feedback.press_cancel())
+    timer.start() if cancel_if_exists else None
     task.executed.connect(finish)
     core.QgsApplication.taskManager().addTask(task)
     loop.exec()
@@ -162,11 +182,17 @@ def run_in_dialog(name, parameters):
 
 
 def run_batch(name, rows):
-    dialog = BatchAlgorithmDialog(algorithm(name), parent=iface.mainWindow())
+    chosen = algorithm(name)
+    dialog = BatchAlgorithmDialog(chosen, parent=iface.mainWindow())
     panel = dialog.mainWidget()
     for row, parameters in enumerate(rows):
         panel.addRow() if row >= panel.batchRowCount() else None
-        panel.setRowValues(row, parameters, dialog.processingContext())
+        for key, value in parameters.items():
+            column = panel.parameter_to_column[key]
+            if chosen.parameterDefinition(key).isDestination():
+                panel.tblParameters.cellWidget(row + 1, column).setValue(value)
+            else:
+                panel.wrappers[row][column].setParameterValue(value, dataobjects.createContext())
     dialog.runAlgorithm()
     for _ in range(1200):
         if dialog.runButton().isEnabled():
@@ -188,7 +214,7 @@ def run_model(steps):
             )
         model.addChildAlgorithm(child)
     model.updateDestinationParameters()
-    processing.run(model, {})
+    return processing.run(model, {})["CHILD_RESULTS"]
 
 
 def form(name):
@@ -207,13 +233,6 @@ def form(name):
     }
     dialog.close()
     return {"parameters": parameters, "help": chosen.shortHelpString()}
-
-
-def save(identifier, path):
-    options = core.QgsVectorFileWriter.SaveVectorOptions()
-    core.QgsVectorFileWriter.writeAsVectorFormatV3(
-        project.mapLayer(identifier), path, project.transformContext(), options
-    )
 
 
 def _settings(layer, between):

@@ -15,7 +15,7 @@ RED, BLUE, GREEN, PINK, AMBER, SKY, OLIVE = "#d55e00", "#0072b2", "#009e73", "#c
 INK, GREY, SILVER = "#1b2430", "#66707c", "#b0b0b0"
 _EMBER = "#33190d"
 _DISTINCT = (RED, BLUE, GREEN, PINK, AMBER, SKY, INK, OLIVE)
-_RAMPS = {
+RAMPS = {
     "expansion": ("#5a1e00", "#9e3f00", RED, "#f0a050", "#fbd9a0"),
     "collapse": ("#003352", BLUE, "#6bb0db", "#b5d9f0"),
 }
@@ -50,6 +50,10 @@ class _Run:
         return 'to_datetime("time")', self.times.end if stays else self.times.after("time")
 
     @property
+    def until_next(self) -> str:
+        return f'coalesce(to_datetime("t_next"), {self.times.after("time")})'
+
+    @property
     def span(self) -> tuple[str, str]:
         return 'to_datetime("t_start")', self.times.after("t_end")
 
@@ -69,7 +73,7 @@ def styles_for(layers: Mapping[str, pd.DataFrame], meta: Mapping[str, Any]) -> d
 def _height(layers: Mapping[str, pd.DataFrame], meta: Mapping[str, Any]) -> float:
     """The top of the cube, which sets the size of its points."""
     for layer in layers.values():
-        if len(layer) and "t_s" in layer and "z_per_s" in meta:
+        if "z_per_s" in meta and "t_s" in layer and layer["t_s"].dtype.kind == "f" and layer["t_s"].notna().any():
             return float(layer["t_s"].max() * meta["z_per_s"]) or 1.0
     tops = [layer.geometry.array.z.max() for layer in layers.values() if len(layer) and "ahead_s" in layer]
     return float(np.nan_to_num(max(tops, default=1.0))) or 1.0
@@ -106,7 +110,7 @@ def _nodes(layer: pd.DataFrame, run: _Run) -> Style:
 def _prongs(layer: pd.DataFrame, run: _Run) -> Style:
     """Opaque, dark to light by time and the largest first, so that each wedge shows only what it added."""
     spans, rules = periods(layer, _PERIODS), []
-    for kind, stops in _RAMPS.items():
+    for kind, stops in RAMPS.items():
         symbols = [fill(colour, edge=rgba(colour)) for colour in _ramp(stops, len(spans))]
         children = [Rule(*span, symbol) for span, symbol in zip(spans, symbols, strict=True)]
         rules.append(Rule(f"{kind} (UTC)", f"\"kind\" = '{kind}'", None, children))
@@ -116,7 +120,7 @@ def _prongs(layer: pd.DataFrame, run: _Run) -> Style:
 
 
 def _outlines(layer: pd.DataFrame, run: _Run) -> Style:
-    end = f'coalesce(to_datetime("t_next"), {run.times.after("time")})'
+    end = run.until_next
     rules = [Rule("outline", "", fill(GREY, 0, edge=rgba(INK, 0.25 if run.crowded else 0.45)))]
     if run.advances:  # no wedge stands for what was there at first
         rules.insert(0, Rule("first outline", '"t_s" = 0', fill(_EMBER)))
@@ -134,7 +138,17 @@ def _outlines_by_basis(layer: pd.DataFrame, run: _Run) -> Style:
         basis: fill(colour, 0.04, edge=rgba(colour), edge_mm=0.35, dashed=basis == "forecast")
         for basis, colour in colours.items()
     }
-    return Style(_by("basis", symbols), run.moment())
+    return Style(_by("basis", symbols), ('to_datetime("time")', run.until_next))
+
+
+def _groups(layer: pd.DataFrame, run: _Run) -> Style:
+    """A colour a group, with its most typical spine drawn bold and on top. Past the eighth, colours repeat."""
+    rules = []
+    for i, group in enumerate(np.unique(layer["group"].to_numpy(int))):
+        colour = _DISTINCT[i % len(_DISTINCT)]
+        typical = Rule("most typical", '"typical"', line(colour, 0.9, arrows=True))
+        rules.append(Rule(f"group {group}", f'"group" = {group}', line(colour, 0.35), [typical]))
+    return Style(rules or [Rule("spine", "", line(INK))], None, 'if("typical", 1, 0)')
 
 
 def _strands(layer: pd.DataFrame, run: _Run) -> Style:
@@ -186,7 +200,7 @@ def _usual(layer: pd.DataFrame, run: _Run) -> Style:
     speeds = layer["speed_m_s"].dropna().to_numpy(float)
     borders = sorted({float(f"{b:.2g}") for b in np.quantile(speeds, [0.2, 0.4, 0.6, 0.8])}) if len(speeds) else []
     rules = []
-    for low, high, colour in zip([0, *borders], [*borders, None], _ramp(_RAMPS["collapse"][:0:-1], 5), strict=False):
+    for low, high, colour in zip([0, *borders], [*borders, None], _ramp(RAMPS["collapse"][:0:-1], 5), strict=False):
         symbol = with_arrow(fill(colour, 0.8), INK, '"heading"', 'coalesce(3.5 * "one_way" + 0 * "heading", 0)')
         below = f' AND coalesce("speed_m_s", 0) < {high:g}' if high is not None else ""
         label = f"{low:g} – {high:g} m/s" if below else f"from {low:g} m/s"
@@ -211,9 +225,10 @@ _DESIGNS: list[tuple[str, set[str], Callable[[pd.DataFrame, _Run], Style]]] = [
     ("spines", {"t_start", "t_end"}, _spines),
     ("nodes", {"time", "qualifier"}, _nodes),
     ("prongs", {"time", "t_s", "kind"}, _prongs),
-    ("outlines", {"time", "basis"}, _outlines_by_basis),
+    ("outlines", {"time", "t_next", "basis"}, _outlines_by_basis),
     ("outlines", {"time", "t_s", "t_next"}, _outlines),
     ("events", {"time", "kind"}, _events),
+    ("groups", {"group", "typical"}, _groups),
     ("strands", {"t_start", "t_end", "colour"}, _strands),
     ("tracks", {"t_start", "t_end", "score", "n_alerts"}, _scored_tracks),
     ("tracks", {"t_start", "t_end"}, _tracks),

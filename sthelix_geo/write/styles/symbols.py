@@ -30,9 +30,9 @@ class Symbol:
         if self.kind == "fill":
             data |= {"culling-mode": "no-culling", "rendered-facade": "3"}
             return tag("symbol", tag("data", **data) + material, type="polygon", material_type="phong")
-        shape = tag("shape-properties", options({"radius": point_radius}), shape="sphere")
+        shape = tag("shape-properties", options({"radius": point_radius}))
         body = tag("data", **data) + material + shape + tag("transform", matrix=_IDENTITY)
-        return tag("symbol", body, type="point", material_type="phong")
+        return tag("symbol", body, type="point", shape="sphere", material_type="phong")
 
 
 def tag(element: str, body: str = "", /, **attributes: object) -> str:
@@ -60,7 +60,7 @@ def rgba(colour: str, opacity: float = 1) -> str:
     return ",".join(map(str, [*bytes.fromhex(colour[1:]), round(255 * opacity)]))
 
 
-def _layer(kind: str, inner: str = "", expressions: Mapping[str, str] | None = None, **properties: object) -> str:
+def _layer(kind: str, inner: str = "", expressions: Mapping[str, str] | None = None, /, **properties: object) -> str:
     defined = {name: {"active": "true", "type": 3, "expression": text} for name, text in (expressions or {}).items()}
     dynamic = tag("data_defined_properties", options({"type": "collection", "properties": defined})) if defined else ""
     return tag("layer", options(properties) + dynamic + inner, **{"class": kind, "enabled": 1, "pass": 0})

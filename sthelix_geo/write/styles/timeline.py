@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pandas as pd
 
 from sthelix_geo.times import MISSING, to_micros
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SAMPLE = 20_000
 
 
@@ -41,19 +39,28 @@ class Timeline:
 
 def periods(layer: pd.DataFrame, most: int) -> list[tuple[str, str]]:
     """A label and a filter for spans of time that hold equally many of the layer's distinct times."""
-    seconds, rows = np.unique(layer["t_s"].to_numpy(float), return_index=True)
-    if not len(seconds):
+    numeric = layer["t_s"].dtype.kind in "iuf" and layer["t_s"].notna().all()
+    if not (len(layer) and numeric and len(_times(layer, "time")) == len(layer)):
         return [("", "")]
-    times = [_EPOCH + timedelta(microseconds=int(t)) for t in to_micros(layer["time"].iloc[_ends(rows, most)])]
+    seconds, rows = np.unique(layer["t_s"].to_numpy(float), return_index=True)
+    times = to_micros(layer["time"].iloc[_ends(rows, most)])
     starts = _starts(len(seconds), most)[1:-1]
     # Halfway between two times, so that the digits which a Shapefile drops move nothing across.
     borders = [repr(float(border)) for border in (seconds[starts - 1] + seconds[starts]) / 2]
     lower, upper = ["", *(f'"t_s" >= {b}' for b in borders)], [*(f'"t_s" < {b}' for b in borders), ""]
-    form = _form((seconds[-1] - seconds[0]) / (len(borders) + 1), times)
+    texts = _texts(times, (seconds[-1] - seconds[0]) / (len(borders) + 1))
     return [
-        (" – ".join(dict.fromkeys(f"{time:{form}}" for time in span)), " AND ".join(filter(None, limits)))
-        for span, limits in zip(zip(times[::2], times[1::2], strict=True), zip(lower, upper, strict=True), strict=True)
+        (_label(*span), " AND ".join(filter(None, limits)))
+        for span, limits in zip(zip(texts[::2], texts[1::2], strict=True), zip(lower, upper, strict=True), strict=True)
     ]
+
+
+def _label(first: str, last: str) -> str:
+    """
+    >>> _label("2022-04-19 23:49", "2022-04-20 02:49"), _label("12:00", "12:00")
+    ('2022-04-19 23:49 – 04-20 02:49', '12:00')
+    """
+    return first if first == last else f"{first} – {last.removeprefix(first[:5]) if ' ' in first else last}"
 
 
 def _starts(count: int, most: int) -> np.ndarray:
@@ -66,12 +73,11 @@ def _ends(rows: np.ndarray, most: int) -> np.ndarray:
     return rows[np.column_stack([starts[:-1], starts[1:] - 1]).ravel()]
 
 
-def _form(period_s: float, times: list[datetime]) -> str:
-    if 0 < period_s < 120:
-        return "%H:%M:%S"
-    if period_s > 20 * 86400:
-        return "%Y-%m-%d"
-    return "%H:%M" if times[0].date() == times[-1].date() else "%d %b %H:%M"
+def _texts(micros: np.ndarray, period_s: float) -> list[str]:
+    """Times with no more detail than tells the periods apart, and without the date if they all share it."""
+    unit = "ms" if 0 < period_s < 2 else "s" if 0 < period_s < 120 else "D" if period_s > 20 * 86400 else "m"
+    parts = [str(time).partition("T") for time in micros.view("datetime64[us]").astype(f"datetime64[{unit}]")]
+    return [clock if parts[0][0] == parts[-1][0] else f"{day} {clock}".strip() for day, _, clock in parts]
 
 
 def _times(layer: pd.DataFrame | None, field: str) -> np.ndarray:
