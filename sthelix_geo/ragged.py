@@ -1,5 +1,7 @@
 """Groups of rows in one flat array: group ``i`` is ``values[offsets[i]:offsets[i + 1]]``."""
 
+import itertools
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -74,4 +76,4 @@ def batches(offsets: np.ndarray, size: int) -> list[slice]:
     [slice(0, 2, None), slice(2, 3, None), slice(3, 4, None)]
     """
     cuts = group_offsets(offsets[:-1] // size).tolist()
-    return [slice(a, b) for a, b in zip(cuts[:-1], cuts[1:], strict=True)]
+    return [slice(a, b) for a, b in itertools.pairwise(cuts)]

@@ -1,4 +1,4 @@
-"""Geometry whose Z is time. Coordinates are projected in 2-D and Z is attached last: a datum shift reads Z as height."""
+"""Geometry whose Z is time. It is projected in 2-D and Z is attached last, since a datum shift reads Z as height."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -65,7 +65,7 @@ def test_an_area_of_interest_carries_over(frames):
 @pytest.mark.filterwarnings("ignore:The table holds no raster")
 def test_what_would_spoil_the_record_is_refused(frames, tmp_path):
     earlier = sx.build(frames[4:8], threshold=25)
-    with pytest.raises(sx.OptionError, match="`threshold` is 30.0 and the earlier result has 25"):
+    with pytest.raises(sx.OptionError, match=r"`threshold` is 30\.0 and the earlier result has 25"):
         sx.build(frames[8:], threshold=30, append=earlier)
     with pytest.raises(sx.InputError, match="only goes forward"):
         sx.build(frames, append=earlier)

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from scenes import assert_same
@@ -59,7 +60,7 @@ def test_build_closes_with_a_summary_in_words(scene, capsys):
 def test_a_refusal_is_status_2_and_one_message(scene, capsys, flags, message):
     assert main(["build", scene, "-o", "out.gpkg", *flags]) == 2
     error = capsys.readouterr().err
-    assert message in error and error.count("\n") == 1 and not os.listdir().count("out.gpkg")
+    assert message in error and error.count("\n") == 1 and not Path("out.gpkg").exists()
 
 
 def test_a_misspelt_keyword_is_named():

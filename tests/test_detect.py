@@ -76,7 +76,7 @@ def test_outside_the_area_of_interest_nothing_is_seen():
 
 
 def test_the_2004_papers_set_up():
-    """Five noisy frames of one shape that rises and falls, cleaned by a 9 × 9 median, with quadrants and three nodes."""
+    """Five noisy frames of one shape that rises and falls, with a 9 × 9 median, quadrants and three nodes."""
     row, col = np.indices((400, 400))
     path = [(110, 260, 1.0), (155, 205, 1.0), (200, 150, 1.3), (245, 205, 1.05), (290, 260, 1.05)]
     corners = np.array([70, 55, 75, 60, 68, 50, 72])

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -59,7 +61,7 @@ def test_nodes_are_fewest_and_joined_along_geodesics(seed, degrees):
     tolerance = 2e5 * degrees
     helixes = sx.build(track(lon, lat, seconds), input_crs=4326, tolerance=tolerance)
     nodes = np.searchsorted(seconds - seconds[0], helixes.nodes.t_s)
-    worst = max(geodesic_misses(lon, lat, seconds, i, j).max() for i, j in zip(nodes, nodes[1:], strict=False))
+    worst = max(geodesic_misses(lon, lat, seconds, i, j).max() for i, j in itertools.pairwise(nodes))
     assert worst <= tolerance and helixes.spines.max_err_m[0] == pytest.approx(worst, rel=1e-6)
     assert len(nodes) == fewest_by_brute_force(
         70, lambda i, j: geodesic_misses(lon, lat, seconds, i, j).max() <= tolerance

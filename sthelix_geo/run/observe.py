@@ -1,5 +1,6 @@
 """Adding new frames or outlines to a record: reading, detecting and tracking."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -85,7 +86,7 @@ def add_outlines(record: Record, outlines: Outlines, options: BuildOptions) -> N
     groups = group_offsets(time)
     snapshots = (
         Snapshot(int(time[first]), record.ground, {name: values[first:end] for name, values in columns.items()})
-        for first, end in zip(groups[:-1], groups[1:], strict=True)
+        for first, end in itertools.pairwise(groups)
     )
     if not len(table) and not len(record.times):
         record.outlines = table.assign(id=time, blob=time, shared=False)

@@ -1,5 +1,7 @@
 """Tables as plain arrays, which numpy stores without pickling."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import shapely
@@ -38,7 +40,7 @@ def unpacked(prefix: str, arrays: Arrays) -> pd.DataFrame:
             columns[name] = to_stamps(values.view(np.int64)) if values.dtype.kind == "M" else values
             continue
         ends, data = offsets_of(sizes).tolist(), values.tobytes()
-        cells = np.array([data[a:b] or None for a, b in zip(ends, ends[1:], strict=False)], object)
+        cells = np.array([data[a:b] or None for a, b in itertools.pairwise(ends)], object)
         columns[name] = (
             shapely.from_wkb(cells) if name in _SHAPES else np.array([cell and cell.decode() for cell in cells], object)
         )

@@ -1,4 +1,4 @@
-"""The record of a run: its outlines, ids and tracker state. Helixes are derived from it, and appending carries it on."""
+"""The record of a run: its outlines, ids and tracker state. Helixes follow from it, and appending carries it on."""
 
 import base64
 import io

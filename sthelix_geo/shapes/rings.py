@@ -10,7 +10,7 @@ from sthelix_geo.ragged import offsets_of, owners, ranges, take_groups
 
 @dataclass(frozen=True)
 class Rings:
-    """Ring ``r`` is ``xy[starts[r]:starts[r + 1]]``, and shape ``s`` has the rings from ``first[s]`` to ``first[s + 1]``.
+    """Ring ``r`` is ``xy[starts[r]:starts[r + 1]]``, and shape ``s`` has rings ``first[s]`` up to ``first[s + 1]``.
 
     A polygon's rings are closed, with shells anticlockwise and holes clockwise, so that signed areas simply add up.
     """

@@ -98,7 +98,7 @@ def overlaps(a: Shapes, i: np.ndarray, b: Shapes, j: np.ndarray, offset: np.ndar
 def _cover(
     rings: tuple[np.ndarray, ...], shape: int, x0: float, y0: float, dx: float, dy: float, size: int
 ) -> np.ndarray:
-    """How much of each cell a shape covers along the middle of its row: a running sum of where that enters and leaves."""
+    """How much of each cell a shape covers along the middle of its row: a running sum of entries and exits."""
     xy, starts, first = rings
     begin, ring, steps = starts[first[shape]], first[shape], np.zeros(size * (size + 2))
     # Whole-array steps find the few edges that cross a row, so that plain Python is quick too.

@@ -1,5 +1,6 @@
 """The tracker: it takes snapshots in time order, and gives each outline to an object."""
 
+import itertools
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -46,7 +47,7 @@ class Tracker:
         self.tracks = _Step(self, snapshot, blobs).run()
 
     def hand_over(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The outlines and events since the last call. An outline is a ``blob`` of its frame, or if ``shared`` a part."""
+        """The outlines and events since the last call. An outline is a frame's ``blob``, or if ``shared`` a part."""
         rows, events, self.rows, self.events = self.rows, self.events, [], []
         return pd.DataFrame({name: np.concatenate([part[name] for part in rows]) for name in rows[0]}), event_table(
             events
@@ -143,7 +144,7 @@ class _Step:
             np.lexsort((tracks.id[members], -np.round(np.log(tracks.shapes.area[members]), 6), self.blob_of[members]))
         ]
         groups = group_offsets(self.blob_of[members])
-        for first, end in zip(groups[:-1], groups[1:], strict=True):
+        for first, end in itertools.pairwise(groups):
             host, guests = members[first], members[first + 1 : end]
             passing = self._pass(host, guests[are_passing(tracks, host, guests)])
             for guest in np.setdiff1d(guests, passing) if len(passing) else guests:
@@ -180,7 +181,7 @@ class _Step:
         return guests
 
     def _follow(self, rows: np.ndarray, jolted: np.ndarray) -> None:
-        """Update the objects that have an outline to themselves. A split or merge has ``jolted`` the centres of some."""
+        """Update the objects that have an outline to themselves. A split or merge has ``jolted`` some centres."""
         tracks, blobs, blob = self.tracks, self.blobs, self.blob_of[rows]
         place, radius = blobs.centre[blob], blobs.radius[blob]
         common = overlaps(tracks.shapes, rows, blobs, blob, np.zeros((len(rows), 2)))
@@ -208,7 +209,7 @@ class _Step:
         tracks.swell[rows], tracks.host[rows] = 0, 0
 
     def _births(self, new: np.ndarray, pairs: Candidates) -> tuple[Tracks, np.ndarray]:
-        """New objects for the outlines that are left, numbered from west to east; and the objects that they split from."""
+        """New objects for the outlines that are left, numbered from west to east; and those that they split from."""
         tracker, tracks, blobs = self.tracker, self.tracks, self.blobs
         centres = blobs.centre[new]
         lon, lat = tracker.ground.try_lonlat(*centres.T)

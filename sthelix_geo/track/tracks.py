@@ -100,7 +100,7 @@ class Tracks:
         self.doubt[rows] = doubt - gain[:, :, None] * doubt[:, None, 0]
 
     def launch(self, rows: np.ndarray, time: int, place: np.ndarray, noise: np.ndarray, guess: np.ndarray) -> None:
-        """The second sighting gives a first velocity. The more ``noise``, the more it keeps of the ``guess``-ed place."""
+        """The second sighting gives a first velocity. The more ``noise``, the more it keeps of the ``guess``."""
         start = self.motion[rows, 0]
         prior = (np.hypot(*(place - start).T) + np.hypot(*(guess - start).T)) ** 2 / 4 + 1e-300
         trust = prior / (prior + 2 * noise**2)
