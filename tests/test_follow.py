@@ -36,6 +36,14 @@ def test_a_still_blob_gives_no_prongs(noise, sloppy):
     assert (len(helixes.outlines), len(helixes.prongs)) == (30, 0)
 
 
+def test_a_still_hump_with_no_edge_keeps_the_drawn_size():
+    y, x = np.indices((140, 140)) - 69.5
+    pictures = 2 ** (-(x**2 + y**2) / 24**2) + np.random.default_rng(1).normal(0, 0.1, (25, 140, 140))
+    helixes = follow(pictures, shapely.Point(70, 70).buffer(24))
+    assert np.sqrt(helixes.outlines.area_m2 / np.pi).tolist() == pytest.approx([24] * 25, rel=0.08)
+    assert len(helixes.prongs) == 0
+
+
 def test_uncertainty_grows_with_noise_and_silences_prongs():
     runs = [drifting_blob(frames=10, velocity=(0, 0), deform=0, noise=noise, seed=34) for noise in (0.1, 0.9)]
     clean, noisy = (follow(pictures, drawn(truth[0]), change=1) for pictures, truth in runs)

@@ -15,6 +15,7 @@ _WORKING_RADIUS = 48  # pixels: a larger object is seen at a coarser zoom
 _SMALLEST_AREA = 4.0
 # In zoomed pixels:
 _BLUR = 1.3
+_SOFT = 6.0  # the width of an edge
 _SPACING = 2.0
 _LEAST_UNCERTAINTY = 1.5
 # Energies, against a usual edge's 1:
@@ -39,6 +40,14 @@ class Snake:
     """How well that one level told inside from outside when drawn, from 0 to 1."""
     strength: float
     """The usual slope of its edges of late."""
+    blur: float = _BLUR
+    margin: float = 0.0
+    """How far outside the ring the outline lies, as a share of its radius."""
+
+    @property
+    def outline(self) -> shapely.Geometry:
+        shape = shapely.make_valid(shapely.Polygon(self.ring))
+        return shape.buffer(self.margin * self.radius, quad_segs=4) if self.margin else shape
 
     @property
     def radius(self) -> float:
@@ -79,9 +88,26 @@ def start_snake(shape: shapely.Polygon, picture: np.ndarray, stiffness: float) -
     level = float(np.interp(level, [0.17, 0.25, 0.6, 0.7], [0.5, 0.25, 0.6, 0.5]))
     snake = replace(snake, contrast=contrast, level=level)
     agreement = np.mean((_insideness(snake, across) * -np.sign(across.offsets))[:, np.abs(across.offsets) > crop.zoom])
-    settled = _settle(replace(snake, plainness=float(np.clip((agreement - 0.2) / 0.3, 0, 1))), crop, stiffness)
-    # Whatever slack is left in a rough drawing would show as change on the next frame.
-    return settled and _settle(settled, _crop(settled, picture), stiffness)
+    drawn = replace(snake, plainness=float(np.clip((agreement - 0.2) / 0.3, 0, 1)))
+    settled = _settle(drawn, crop, stiffness)
+    return settled and _at_rest(settled, drawn.radius, picture, stiffness)
+
+
+def _at_rest(snake: Snake, drawn_radius: float, picture: np.ndarray, stiffness: float) -> Snake | None:
+    """Suit the smoothing to the edge, and take up any slack, which would show as change on the next frame."""
+    across = _profiles(snake, _crop(snake, picture))
+    seen = np.isfinite(across.values).all(axis=(1, 2))
+    profile = np.einsum("vok,vk->o", across.values[seen], snake.contrast[seen])
+    width = np.ptp(profile) / (np.abs(np.diff(profile)).max() + 1e-300)
+    soft = width > max(_SOFT, 0.6 * len(profile))
+    rested: Snake | None = replace(snake, blur=width / 4, strength=0.0) if soft else snake
+    for _ in range(4 if soft else 1):
+        rested = rested and _settle(rested, _crop(rested, picture), stiffness)
+    if rested is None or not soft:
+        return rested
+    # A slope as wide as the search has no one edge. The snake rides its steepest line, and the drawing says how far
+    # from that the outline lies.
+    return replace(rested, margin=float(np.clip(drawn_radius / rested.radius - 1, -0.3, 0.5)))
 
 
 def advance_snake(
@@ -100,7 +126,7 @@ def _span(snake: Snake) -> int:
 
 
 def _crop(snake: Snake, picture: np.ndarray) -> Crop:
-    return crop_round(picture, snake.ring, (3 * _span(snake) + 4) * snake.zoom, snake.zoom, _BLUR)
+    return crop_round(picture, snake.ring, (3 * _span(snake) + 4) * snake.zoom, snake.zoom, snake.blur)
 
 
 def _settle(snake: Snake, crop: Crop, stiffness: float) -> Snake | None:

@@ -15,7 +15,9 @@ _HAIR = 1e-6  # pixels
 
 def sighting(snakes: list[Snake], picture: np.ndarray, grid: Grid) -> tuple[object, object, float] | None:
     """The outline, the lines where the frame's edge or nodata cuts it, and its uncertainty in metres."""
-    whole = shapely.union_all(shapely.make_valid([shapely.Polygon(snake.ring) for snake in snakes]))
+    whole = shapely.union_all([snake.outline for snake in snakes])
+    if whole.is_empty:
+        return None
     view = _view(whole, picture)
     shown, cut = whole, None
     if not view.contains(whole):
