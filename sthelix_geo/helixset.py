@@ -77,7 +77,8 @@ class HelixSet:
             name: layer[layer["id"].isin(wanted)].reset_index(drop=True) if "id" in layer else layer
             for name, layer in self.layers.items()
         }
-        return HelixSet(*[layers.pop(name) for name in FIELDS], meta=self.meta, extras=layers, files=self.files)
+        own: dict[str, Any] = {name: layers.pop(name) for name in FIELDS}
+        return replace(self, **own, extras=layers, record=None)
 
     def overview(self) -> pd.DataFrame:
         """One row an object: how long it lasted, how far and which way it went, and which way it grew."""

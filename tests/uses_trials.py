@@ -2,19 +2,37 @@
 
 import warnings
 
+import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 import shapely.affinity
 
 import sthelix_geo
 from sthelix_geo import synthetic
 
+START = pd.Timestamp("2024-01-01", tz="UTC")
 PUBLISHED = {"spine": "som", "sectors": 4, "origin": "centre", "against": "previous", "change": 9.5}
 REAL = {
     "Katrina": ("outline-katrina/katrina.shp", {}),
     "Crooks fire": ("outline-fire-crooks", {"time_field": "poly_DateCurrent"}),
     "Black fire": ("outline-fire-black", {"time_field": "poly_DateCurrent"}),
 }
+
+
+def hours(*counts):
+    return START + pd.to_timedelta(counts, "h")
+
+
+def disc(x, y, radius):
+    return shapely.Point(x, y).buffer(radius, quad_segs=32)
+
+
+def seen(geometries, *, step=1, times=None, crs="local", **options):
+    """The helix of one object, seen every ``step`` hours."""
+    times = hours(*step * np.arange(len(geometries))) if times is None else times
+    table = gpd.GeoDataFrame({"time": times}, geometry=list(geometries))
+    return sthelix_geo.build(table, single=True, input_crs=crs, **options)
 
 
 def real(data, name, **options):

@@ -97,7 +97,7 @@ class _Grid:
         self.cell_m = cell_m or float(f"{sides.max() / 1000:.1g}")
         if (cells := np.prod(sides / self.cell_m + 2)) > MOST_CELLS:
             raise LimitError(
-                f"`cell` {self.cell_m:g} m gives {cells:,.0f} cells, past the limit of {MOST_CELLS:,}. Give a larger one."
+                f"`cell` {self.cell_m:g} m gives {cells:,.0f} cells, past the limit of {MOST_CELLS:,}. Make it larger."
             )
         self.dx, self.dy = self.cell_m / metres
         self.west, self.north = np.floor(west / self.dx) * self.dx, np.ceil(north / self.dy) * self.dy
@@ -165,11 +165,11 @@ def _spread(steps: Steps, step: int, grid: _Grid) -> Reached:
 
 
 def _swept(steps: Steps, step: int, grid: _Grid) -> Reached:
-    """What travels is looked at whenever it has gone two cells, and a cell is timed midway between two looks."""
+    """What travels is looked at every sixth of its radius or so, and a cell is timed midway between two looks."""
     history, row = steps.history, steps.rows[step]
     radii = np.sqrt(history.area[row : row + 2] / np.pi)
     way = abs(steps.shift[step]) + np.ptp(radii)
-    looks = int(np.clip(way / np.clip(radii.min() / 3, grid.cell_m, 2 * grid.cell_m), 2, _MOST_LOOKS))
+    looks = int(np.clip(min(way / grid.cell_m / 2, 4 + 6 * way / radii.mean()), 2, _MOST_LOOKS))
     share = np.arange(1, looks + 1) / looks
     shapes = np.append(steps.outlines(np.full(looks - 1, step), share[:-1]), history.shapes[[row + 1]])
     return grid.first_cover(shapes, share - 0.5 / looks)

@@ -72,7 +72,7 @@ class Steps:
 
 
 def _bows(history: History, rows: np.ndarray, shift: np.ndarray) -> np.ndarray:
-    """How each step's path bends, as far as the steps before and after it agree. Beside a straight leg it is straight."""
+    """How each step's path bends, as far as both of its neighbours agree. Beside a straight leg it is straight."""
     owner = np.searchsorted(history.offsets, rows, "right") - 1
     inner = np.flatnonzero((rows > history.offsets[owner]) & (rows + 2 < history.offsets[owner + 1]) & (shift != 0))
     bows, rows, shift, time = np.zeros(len(rows), complex), rows[inner], shift[inner], history.time

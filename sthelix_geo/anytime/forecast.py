@@ -4,6 +4,7 @@ An object's recent past is reduced to its centres and sector radii. A few rules 
 past itself; what would have missed least is used, and its misses give the error radius.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -101,7 +102,9 @@ class _Past:
             return np.full(len(lead), np.nan)
         leads = np.maximum.accumulate([0, *(np.mean(past) for _, past in tried)])
         # The next miss is one more draw, so a few trials need a higher rank than their plain quantile.
-        worst = [np.sort(miss.max(axis=1))[min(int(_COVERED * (len(miss) + 1)), len(miss) - 1)] for miss, _ in tried]
+        worst = [
+            np.sort(miss.max(axis=1))[min(math.ceil(_COVERED * (len(miss) + 1)), len(miss)) - 1] for miss, _ in tried
+        ]
         errors = np.maximum.accumulate([0, *worst])
         return np.interp(lead, leads, errors) * np.maximum(lead / leads[-1], 1)
 

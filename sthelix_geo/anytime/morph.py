@@ -6,6 +6,7 @@ reversed. No vertices are paired, so holes and parts may come and go; and no gro
 """
 
 from functools import cached_property
+from typing import Any
 
 import contourpy
 import numpy as np
@@ -16,7 +17,7 @@ from scipy.spatial.distance import cdist
 from sthelix_geo.shapes.repair import as_multipolygons
 from sthelix_geo.shapes.rings import Rings
 
-_FEWEST_CELLS, _MOST_CELLS = 40, 256
+_FEWEST_CELLS, _MOST_CELLS = 40, 220
 _MOST_GOALS = 300
 
 
@@ -30,20 +31,21 @@ class Morph:
         # An intricate outline needs a finer grid than a round one.
         winding = shapely.length(both).max() ** 2 / (4 * np.pi * shapely.area(both).max())
         detail = np.sqrt(winding * shapely.get_num_coordinates(both).max())
-        self.cell = (high - low).max() / np.clip(4 * detail, _FEWEST_CELLS, _MOST_CELLS)
+        size = max(np.sqrt((high - low).prod()), (high - low).max() / 4)
+        self.cell = size / np.clip(4 * detail, _FEWEST_CELLS, _MOST_CELLS)
         self.corner = low - 2 * self.cell
         self.shape = tuple(np.ceil((high - low) / self.cell).astype(int)[::-1] + 5)
         rings = Rings.of_polygons(both)
         rings = rings.at((rings.xy - self.corner) / self.cell).densified(np.full(2, 0.3))
-        self._edges = [_Edge(polygon, rings.take(np.array([i])), self) for i, polygon in enumerate(both)]
+        self._from, self._to = (_Edge(both[i], rings.take(np.array([i])), self) for i in (0, 1))
 
     @cached_property
     def gain(self) -> "_Front":
-        return _Front(*self._edges, self)
+        return _Front(self._from, self._to, self)
 
     @cached_property
     def loss(self) -> "_Front":
-        return _Front(*self._edges[::-1], self)
+        return _Front(self._to, self._from, self)
 
     @cached_property
     def kept(self) -> shapely.Geometry:
@@ -84,23 +86,26 @@ class _Front:
         if not self.moves:
             return
         shapely.prepare(source.polygon)
-        goals = target.points[~shapely.intersects_xy(source.polygon, target.points * grid.cell + grid.corner)]
-        tree = cKDTree(source.points, balanced_tree=False)
-        busy = target.inside & ~source.inside
-        busy[tuple(np.round(goals[:, ::-1]).astype(int).T)] = True
-        for axis in (0, 1):
-            busy |= np.roll(busy, 1, axis) | np.roll(busy, -1, axis)
-        nodes = np.argwhere(busy)[:, ::-1].astype(float)
-        distance = tree.query(nodes)[0]
-        self.distance[busy] = np.where(source.inside[busy], -distance, distance)
-        self.run[busy] = np.maximum(_runs(nodes, *_farthest(goals, tree.query(goals)[0])) - self.distance[busy], 1e-9)
+        rim = target.points[~shapely.intersects_xy(source.polygon, target.points * grid.cell + grid.corner)]
+        busy, gained = np.zeros(grid.shape, bool), target.inside & ~source.inside
+        busy[tuple(np.round(rim[:, ::-1]).astype(int).T)] = True
+        busy = _greatest_nearby(busy | gained)
+        if not busy.any():  # only holes that fall between the nodes have closed
+            return
+        tree, nodes = cKDTree(source.points, balanced_tree=False), np.argwhere(busy)[:, ::-1].astype(float)
+        self.distance[busy] = np.where(source.inside[busy], -1, 1) * tree.query(nodes)[0]
+        # A run ends on the target's edge, or in the middle of a hole or bay that closes.
+        middles = gained & (self.distance == _greatest_nearby(self.distance))
+        goals = np.vstack([rim, np.argwhere(middles)[:, ::-1]])
+        if len(goals):
+            self.run[busy] = _runs(nodes, self.distance[busy], *_farthest(goals, tree.query(goals)[0]))
 
     def covered(self, share: float) -> shapely.Geometry | None:
         """The part of the target that has been reached."""
         if not self.moves:
             return None
         level = self.distance - share * self.run
-        lines = contourpy.contour_generator(z=level, fill_type="ChunkCombinedOffsetOffset")
+        lines: Any = contourpy.contour_generator(z=level, fill_type="ChunkCombinedOffsetOffset")
         (points,), (rings,), (parts,) = lines.filled(-np.inf, 1e-7)
         if points is None:
             return None
@@ -118,21 +123,33 @@ class _Front:
         return np.clip(distance / np.maximum(run, 1e-9), 0, 1)
 
 
-def _farthest(goals: np.ndarray, far: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The farthest goal of each patch of the grid, with patches as small as `_MOST_GOALS` allows."""
+def _greatest_nearby(field: np.ndarray) -> np.ndarray:
+    for axis in (0, 1):
+        field = np.maximum(field, np.maximum(np.roll(field, 1, axis), np.roll(field, -1, axis)))
+    return field
+
+
+def _farthest(goals: np.ndarray, far: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """The farthest goal of each patch of the grid, and the patches' width: as small as `_MOST_GOALS` allows."""
     order, width = np.argsort(-far, kind="stable"), 1.0
     while True:
         patch = (goals[order] // width).astype(np.int64) @ [1, 1 << 20]
         order = order[np.sort(np.unique(patch, return_index=True)[1])]
         if len(order) <= _MOST_GOALS:
-            return goals[order], far[order]
+            return goals[order], far[order], width
         width *= 2
 
 
-def _runs(nodes: np.ndarray, goals: np.ndarray, far: np.ndarray) -> np.ndarray:
-    """For each node, its own distance plus the length of the longest run through it, less any detour to that run."""
-    blocks = np.array_split(nodes, len(nodes) // 500 + 1)
-    return np.concatenate([(2 * far - cdist(block, goals)).max(axis=1, initial=0) for block in blocks])
+def _runs(nodes: np.ndarray, distance: np.ndarray, goals: np.ndarray, far: np.ndarray, width: float) -> np.ndarray:
+    """The length of the longest run through each node, less any detour to it, and at least that of the nearest."""
+    runs = np.empty(len(nodes))
+    for start in range(0, len(nodes), 256):
+        block = slice(start, start + 256)
+        squared = cdist(nodes[block], goals, "sqeuclidean")
+        beyond = np.sqrt(np.maximum(squared - width**2 / 2, 0))  # a goal stands for its whole patch
+        detour = np.maximum(distance[block, None] + beyond - far, 0)
+        runs[block] = np.maximum((far - detour).max(axis=1), far[squared.argmin(axis=1)])
+    return runs
 
 
 def _polygons(geometry: shapely.Geometry) -> shapely.Geometry:

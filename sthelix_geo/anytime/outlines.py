@@ -19,7 +19,7 @@ from sthelix_geo.options.uses import OutlineOptions
 from sthelix_geo.parallel import in_order
 from sthelix_geo.ragged import batches, group_offsets, offsets_of, owners, ranges
 from sthelix_geo.read.times import parse_time, stepped
-from sthelix_geo.times import MISSING, span_text, time_text, to_stamps
+from sthelix_geo.times import MISSING, span_text, time_text, to_micros, to_stamps
 
 MOST_OUTLINES, MOST_TIMES = 1_000_000, 10_000_000
 MOST_RUNS_AHEAD = 100
@@ -31,8 +31,8 @@ def with_outlines(helixes: HelixSet, ids: tuple) -> HelixSet:
     helixes = helixes.select(ids) if ids else helixes
     if len(bare := helixes.spines["id"][~helixes.spines["id"].isin(helixes.outlines["id"])]):
         raise InputError(
-            f"The helix {bare.iloc[0]} has no outlines, as when it is built from points. Build from outlines or frames, "
-            "or use `sthelix predict` for tracks."
+            f"The helix {bare.iloc[0]} has no outlines, as when it is built from points. Build from outlines or "
+            "frames, or use `sthelix predict` for tracks."
         )
     return helixes
 
@@ -75,7 +75,9 @@ def outlines_at(helixes: HelixSet, options: OutlineOptions) -> gpd.GeoDataFrame:
 
 def _times(helixes: HelixSet, spines: Spines, options: OutlineOptions) -> np.ndarray:
     reading = InputOptions(timezone=options.timezone)
-    times = np.array([parse_time(value, reading, "at") for value in options.at], np.int64)
+    zoned = [pd.Timestamp(value).tz_convert(None) for value in options.at if getattr(value, "tzinfo", None)]
+    typed = [parse_time(value, reading, "at") for value in options.at if not getattr(value, "tzinfo", None)]
+    times = np.union1d(to_micros(zoned), np.array(typed, np.int64))
     if not len(helixes):
         return times[:0]
     first, last = int(spines.first.min()), int(spines.last.max())
@@ -89,9 +91,9 @@ def _times(helixes: HelixSet, spines: Spines, options: OutlineOptions) -> np.nda
         times = stepped(first, options.every, np.arange(int(count + (0.5 if options.every.months else 1e-9)) + 1))
         times = times[times <= end]
     if options.ahead and not (options.every and times[-1] > last):
-        times = np.append(times, end)
+        times = np.union1d(times, end)
     _check_range(times, first, last)
-    return np.unique(times)
+    return times
 
 
 def _check_range(times: np.ndarray, first: int, last: int) -> None:
@@ -99,12 +101,10 @@ def _check_range(times: np.ndarray, first: int, last: int) -> None:
     if lead > MOST_RUNS_AHEAD * span > 0:
         raise LimitError(
             f"{time_text(times.max())} is {span_text(lead)} after the last observation, {time_text(last)}. A forecast "
-            f"reaches at most {MOST_RUNS_AHEAD} times the {span_text(span)} that were observed. Ask for an earlier time."
+            f"reaches at most {MOST_RUNS_AHEAD} times the {span_text(span)} that were observed. Ask for less."
         )
     if lead > span:
-        warn(
-            f"The forecast reaches {span_text(lead)} ahead from only {span_text(span)} of observations. Trust it little."
-        )
+        warn(f"The forecast goes {span_text(lead)} ahead from {span_text(span)} of observations. Trust it little.")
     if early := int((times < first).sum()):
         warn(f"There is no outline for {counted(early, 'time')} before the first observation, {time_text(first)} UTC.")
 
@@ -122,7 +122,7 @@ def _wanted(helixes: HelixSet, spines: Spines, times: np.ndarray) -> tuple[np.nd
     counts = np.where(alive, len(times), np.searchsorted(times, spines.last, "right")) - begins
     if counts.sum() > MOST_OUTLINES:
         raise LimitError(
-            f"That is {counts.sum():,} outlines, past the limit of {MOST_OUTLINES:,}. Ask for fewer times, or choose `ids`."
+            f"That is {counts.sum():,} outlines, past the limit of {MOST_OUTLINES:,}. Give fewer times or `ids`."
         )
     return owners(offsets_of(counts)), times[ranges(begins, counts)]
 

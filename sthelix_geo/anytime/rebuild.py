@@ -118,7 +118,9 @@ def lifelong(helixes: HelixSet, most: int) -> History:
     return Model(helixes, history, spines).imagined(counts, (spines.last - spines.first) / np.maximum(counts - 1, 1))
 
 
-def _runs(prongs: pd.DataFrame, sectors: int, began_cut: np.ndarray) -> tuple[np.ndarray, ...]:
+def _runs(
+    prongs: pd.DataFrame, sectors: int, began_cut: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Each prong's first sector, span and factor; and its mean old radius, where the first outline cannot give that."""
     first, last = (np.round(prongs[name].to_numpy() * sectors / 360).astype(np.int64) for name in ("az_from", "az_to"))
     factor = prongs["r_pct"].to_numpy() / 100
@@ -159,7 +161,7 @@ def _deformed(shapes: np.ndarray, first: np.ndarray, radii: np.ndarray) -> np.nd
     alike = np.minimum(old, new).sum(axis=1) > _STILL_ALIKE
     result = _stars(radii)
     least = 0.02 * first.max(axis=1, keepdims=True)
-    result[alike] = planes.stretched(shapes[alike], ((radii + least) / (first + least))[alike])
+    result[alike] = planes.stretched(shapes[alike], (1 + (radii - first) / np.maximum(first, least))[alike])
     return result
 
 

@@ -56,7 +56,7 @@ def _frames(helixes: HelixSet, times: np.ndarray, title: str | None) -> Iterator
             fill(ax, shapes_of(outlines[now & ~spreads]), facecolors=(0.4, 0.45, 0.52, 0.35), edgecolors="none"),
             fill(ax, shapes_of(outlines[now]), facecolors="none", edgecolors=style.INK, linewidths=0.8),
             ax.add_collection(LineCollection([line[:, :2] for line in so_far], **spines)),
-            ax.scatter(*heads[:, :2].T, s=8 * spines["linewidths"] ** 2, color=style.INK),
+            ax.scatter(heads[:, 0], heads[:, 1], s=8 * spines["linewidths"] ** 2, color=style.INK),
         ]
         whole = time if times[-1] - times[0] < 120e6 else round(time, -6)
         clock.set_text(f"{time_text(whole)[:22]} UTC")

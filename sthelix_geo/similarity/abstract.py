@@ -6,8 +6,10 @@ is their difference: 0 for the same, 1 against none and 2 for opposites.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from sthelix_geo.options.uses import MeasureOptions
 from sthelix_geo.similarity.lives import Lives
@@ -49,8 +51,7 @@ class States:
 def states(lives: Lives, options: MeasureOptions) -> States:
     nodes, (begin, end) = lives.nodes, lives.arcs()
 
-    def total(rows: object, values: np.ndarray) -> np.ndarray:
-        table = lives.nodes if rows is nodes else lives.prongs
+    def total(table: pd.DataFrame, values: np.ndarray) -> np.ndarray:
         stage = np.clip(np.ceil(table["share"].to_numpy() * _STAGES - 1e-9).astype(int) - 1, 0, _STAGES - 1)
         sums = np.bincount(table["owner"].to_numpy() * _STAGES + stage, np.nan_to_num(values), len(lives) * _STAGES)
         return sums.reshape(-1, _STAGES)
@@ -59,7 +60,7 @@ def states(lives: Lives, options: MeasureOptions) -> States:
     speed = _state(total(nodes, 2 * (after - before) / (after + before + 1e-300)), _LEAST_SPEED_CHANGE)
     rotation = _state(total(nodes, nodes["turn_deg"].to_numpy()), _LEAST_TURN_DEG)
     borders, growth = np.linspace(0, 2 * np.pi, 2 if options.any_direction else 5), []
-    for low, high in zip(borders[:-1], borders[1:], strict=True):
+    for low, high in pairwise(borders):
         covered = sum(np.clip(end - turn, low, high) - np.clip(begin - turn, low, high) for turn in (0, 2 * np.pi))
         growth.append(_state(total(lives.prongs, covered * lives.prongs["r_pct"].to_numpy() / (high - low)), 2.0))
     share = 1 / 3 if options.deformation is None else options.deformation

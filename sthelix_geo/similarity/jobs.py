@@ -32,7 +32,7 @@ def write_groups(source: str, output: str, overwrite: bool, options: dict[str, A
     check_target(output, overwrite=overwrite, inputs=helixes.files, layers=["groups"])
     groups = cluster(helixes, **options)
     layer = helixes.spines[["geometry"]].join(groups)[[*groups, "geometry"]]
-    how = {"types": {"groups": "LineString Z"}, "overwrite": overwrite, "inputs": helixes.files}
+    how: dict[str, Any] = {"types": {"groups": "LineString Z"}, "overwrite": overwrite, "inputs": helixes.files}
     files = write_layers(output, {"groups": layer}, kind="groups", **how)
     sizes = groups.groupby(["group", "typical_id"]).size()
     lines = [f"{counted(len(groups), 'helix', 'helixes')} in {counted(len(sizes), 'group')}."]

@@ -119,7 +119,7 @@ def _moves(lives: Lives) -> np.ndarray:
 
 
 def _form(lives: Lives) -> np.ndarray:
-    """By order, helix and stage, the radius round the compass as a Fourier series: its mean, and how it has deformed."""
+    """By order, helix and stage, the radius round the compass as a Fourier series: its mean, and its deformation."""
     form = np.zeros((len(_ORDERS), len(lives), _STAGES + 1), complex)
     if len(lives.prongs):
         owner, share, change = (lives.prongs[name].to_numpy() for name in ("owner", "share", "dr_m"))
