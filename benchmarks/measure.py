@@ -10,6 +10,14 @@ from pathlib import Path
 
 import sthelix_geo
 
+# A child's peak memory starts at its parent's, so the parent must be small.
+_WATCHER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 
 def best_of(work: Callable[[], object], repeats: int = 3) -> float:
     """The least wall time of several runs, in seconds."""
@@ -24,18 +32,11 @@ def best_of(work: Callable[[], object], repeats: int = 3) -> float:
 def process(arguments: Sequence[object], repeats: int = 3, **environment: str) -> tuple[float, float]:
     """The least wall time in seconds, and the peak memory in MB, of a fresh Python with these arguments."""
     compileall.compile_dir(Path(sthelix_geo.__file__).parent, quiet=1)
-    peaks = []
-
-    def run() -> None:
-        command = [sys.executable, "-W", "ignore", *map(str, arguments)]
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | environment)
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode:
-            raise subprocess.CalledProcessError(child.returncode, command)
-        peaks.append(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
-
-    return best_of(run, repeats), max(peaks)
+    command = [sys.executable, "-S", "-c", _WATCHER, sys.executable, "-W", "ignore", *map(str, arguments)]
+    runs = [subprocess.check_output(command, env=os.environ | environment).split() for _ in range(repeats)]
+    return min(float(run[0]) for run in runs), max(float(run[1]) for run in runs) / (
+        1e6 if sys.platform == "darwin" else 1e3
+    )
 
 
 def compare(title: str, ours_s: float, peer: str, peer_s: float) -> None:

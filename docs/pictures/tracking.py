@@ -13,7 +13,7 @@ helixes = sx.build(Path(os.environ["STHELIX_TEST_DATA"], "radar-mrms"), threshol
 outlines, events, palette = helixes.outlines, helixes.events, colormaps["tab10"]
 by_size = outlines.groupby("id").area_m2.sum().sort_values(ascending=False).index
 colours = {name: palette(rank % 10) for rank, name in enumerate(by_size)}
-figure = Figure((11, 5.6), layout="constrained")
+figure = Figure((9, 5.6), layout="constrained")
 *maps, tracks = figure.subplots(2, 2, sharex=True, sharey=True).ravel()
 for ax, time in zip(maps, np.sort(outlines.time.unique())[[0, 16, 32]], strict=True):
     now = outlines[outlines.time == time]

@@ -16,6 +16,7 @@ Track = tuple[np.ndarray, np.ndarray, np.ndarray, float]
 _CREDIT = 40_000_000
 _CREDIT_PER_FIX = 300
 _FEWEST_ANCHORS = 8
+_TRIAL_SAVING = 40
 
 
 def misses(track: Track, nodes: np.ndarray) -> np.ndarray:
@@ -23,10 +24,10 @@ def misses(track: Track, nodes: np.ndarray) -> np.ndarray:
     return _misses(*track, nodes)
 
 
-def fewest_nodes(track: Track, offsets: np.ndarray, tolerance: np.ndarray, settle: bool = True) -> np.ndarray:
-    """Which fixes are nodes. To ``settle`` them picks, among equally few, nodes that sit on the corners."""
-    keep = _fewest(*track, offsets, tolerance)
-    if settle:
+def fewest_nodes(track: Track, offsets: np.ndarray, tolerance: np.ndarray, *, trial: bool = False) -> np.ndarray:
+    """Which fixes are nodes: among equally few, those on the corners. A ``trial`` is one of many, and searches less."""
+    keep = _fewest(*track, offsets, tolerance, _TRIAL_SAVING if trial else 1)
+    if not trial:
         _settle(*track, offsets, keep)
     return keep
 
@@ -145,7 +146,7 @@ def _narrow(
 
 
 @inner
-def _search(p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, limit: float) -> np.ndarray:
+def _search(p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, limit: float, saving: int) -> np.ndarray:
     """Breadth first over shortcuts, from the farthest fix of each level back. Returns each fix's previous node."""
     count = len(t)
     bulges, size = np.zeros(count), 4
@@ -155,7 +156,7 @@ def _search(p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, limi
         size *= 4
     parent, skip, queue, box = np.zeros(count, np.int64), np.arange(count + 1), np.zeros(count, np.int64), np.zeros(6)
     skip[0] = 1
-    level, tail, farthest, witness, credit = 0, 1, 0, count, _CREDIT
+    level, tail, farthest, witness, credit = 0, 1, 0, count, _CREDIT // saving
     while skip[count - 1] == count - 1:
         anchors, level = np.sort(queue[level:tail]), tail
         for rank in range(len(anchors)):
@@ -181,7 +182,7 @@ def _search(p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, limi
                         witness = culprit
                     else:
                         parent[j], skip[j], queue[tail], tail = i, j + 1, j, tail + 1
-                        credit += _CREDIT_PER_FIX * max(j - farthest, 0)
+                        credit += _CREDIT_PER_FIX // saving * max(j - farthest, 0)
                         farthest = max(farthest, j)
                 leap = 1 if credit > 0 else max(1, min((j - i) // 8, count - 1 - j))
                 j = _unreached(skip, j + leap)
@@ -190,14 +191,20 @@ def _search(p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, limi
 
 @kernel(cost_us=200)
 def _fewest(
-    p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, offsets: np.ndarray, tolerance: np.ndarray
+    p: np.ndarray,
+    up: np.ndarray,
+    t: np.ndarray,
+    curvature: float,
+    offsets: np.ndarray,
+    tolerance: np.ndarray,
+    saving: int,
 ) -> np.ndarray:
     keep = np.zeros(len(t), np.bool_)
     for track in range(len(tolerance)):
         a, b = offsets[track], offsets[track + 1]
         keep[a] = keep[b - 1] = True
         if _worst(p, up, t, curvature, a, b - 1, tolerance[track]) > tolerance[track]:
-            parent = _search(p[a:b], up[a:b], t[a:b], curvature, tolerance[track])
+            parent = _search(p[a:b], up[a:b], t[a:b], curvature, tolerance[track], saving)
             node = parent[b - a - 1]
             while node:
                 keep[a + node], node = True, parent[node]

@@ -121,7 +121,7 @@ def _best_of(centres: Centres, counts: np.ndarray) -> np.ndarray:
     low = np.maximum(high * 1e-7, _ROUNDING_M)
     for _ in range(14):
         middle = np.sqrt(low * high)
-        trial = shortcuts.fewest_nodes(track, offsets, middle, settle=False)
+        trial = shortcuts.fewest_nodes(track, offsets, middle, trial=True)
         fits = centres.count(trial) <= counts
         keep, low, high = np.where(fits[owner], trial, keep), np.where(fits, low, middle), np.where(fits, middle, high)
     while (spare := counts - centres.count(keep)).any():

@@ -22,6 +22,7 @@ from sthelix_geo.read.outlines import Outlines
 from sthelix_geo.read.pixels import UnreadableFrameError
 from sthelix_geo.run.record import Record
 from sthelix_geo.times import time_text
+from sthelix_geo.track.dormant import Dormant
 from sthelix_geo.track.lineage import fold_merged_shares
 from sthelix_geo.track.tracker import Tracker
 
@@ -141,14 +142,20 @@ def _track(record: Record, snapshots: Iterable[Snapshot], times: set[int], optio
     )
     nesting = record.source == "outlines"
     tracker = Tracker(
-        record.ground, options.max_speed, max_gap_s, nesting, record.tracks, record.dormant, record.next_id
+        record.ground,
+        options.max_speed,
+        max_gap_s,
+        nesting,
+        record.tracks,
+        Dormant(record.dormant, record.ground),
+        record.next_id,
     )
     seen, waiting = [], 0
     for snapshot in snapshots:
         tracker.add(snapshot)
         seen.append(snapshot.time)
         waiting += 10 + len(snapshot) + shapely.get_num_coordinates(snapshot.columns["geometry"]).sum() // 200
-        if waiting > _BETWEEN_PAUSES:
+        if waiting > _BETWEEN_PAUSES and not nesting:  # outlines are all in memory anyway
             _take_in(record, tracker, seen)
             seen, waiting = [], 0
             yield
@@ -161,7 +168,7 @@ def _take_in(record: Record, tracker: Tracker, times: list[int]) -> None:
     record.outlines, record.events = fold_merged_shares(
         _joined(record.outlines, outlines), _joined(record.events, events)
     )
-    record.tracks, record.dormant, record.next_id = tracker.tracks, tracker.dormant, tracker.next_id
+    record.tracks, record.dormant, record.next_id = tracker.tracks, tracker.dormant.everything(), tracker.next_id
     record.times = np.append(record.times, times)
 
 

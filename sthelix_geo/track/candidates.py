@@ -11,7 +11,7 @@ from sthelix_geo.track.tracks import Tracks
 
 _NEIGHBOURS = 7
 _MOST_BY_DISTANCE = 12
-_NESTED = 0.9
+NESTED = 0.9
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def find_candidates(
     boxes = np.hstack([np.minimum(own.box[:, :2], -reach) + last, np.maximum(own.box[:, 2:], reach) + last])
     ahead = own.box + np.tile(expected, 2)
     boxes = np.hstack([np.minimum(boxes[:, :2], ahead[:, :2]), np.maximum(boxes[:, 2:], ahead[:, 2:])])
-    i, j = meeting(boxes, blobs.box + np.tile(blobs.centre, 2), period)
+    i, j = meeting(boxes, blobs.bounds, period)
 
     shift, travel = (offsets_between(ground, start[i], blobs.centre[j]) for start in (expected, last))
     overlap = overlaps(own, i, blobs, j, -shift, period)
@@ -98,7 +98,7 @@ def find_candidates(
     in_place[doubtful] = overlaps(own, i[doubtful], blobs, j[doubtful], -travel[doubtful], period)
     smaller, larger = np.minimum(own.area[i], blobs.area[j]), np.maximum(own.area[i], blobs.area[j])
     steady = (tracks.rigid[i] > 0.65) & (tracks.seen[i] > 2)
-    nested = nesting & (in_place >= _NESTED * smaller) & ~(steady & (smaller < 0.5 * larger))
+    nested = nesting & (in_place >= NESTED * smaller) & ~(steady & (smaller < 0.5 * larger))
     overlap = np.where(nested | (fresh[i] & (in_place > overlap)), np.maximum(overlap, in_place), overlap)
     fit, fit_in_place = (area / (smaller + larger - area) for area in (overlap, in_place))
 
@@ -122,13 +122,3 @@ def find_candidates(
     merit *= np.where(missed == 0, 1, returns * 0.9 ** np.minimum(missed, 10))
     useful = (merit > 0) | (overlap > 0)
     return Candidates(i[useful], j[useful], overlap[useful], merit[useful], shift[useful])
-
-
-def nested_pairs(tracks: Tracks, blobs: Shapes, ground: Ground) -> Candidates:
-    """The pairs of which one lies 90% within the other, where the tracks were last seen."""
-    own = tracks.shapes
-    i, j = meeting(own.box + np.tile(own.centre, 2), blobs.box + np.tile(blobs.centre, 2), ground.period)
-    shift = offsets_between(ground, own.centre[i], blobs.centre[j])
-    overlap = overlaps(own, i, blobs, j, -shift, ground.period)
-    nested = overlap >= _NESTED * np.minimum(own.area[i], blobs.area[j])
-    return Candidates(i[nested], j[nested], overlap[nested], overlap[nested], shift[nested])

@@ -46,6 +46,10 @@ class Shapes:
     def radius(self) -> np.ndarray:
         return np.sqrt(self.area / np.pi)
 
+    @property
+    def bounds(self) -> np.ndarray:
+        return self.box + np.tile(self.centre, 2)
+
     def take(self, which: np.ndarray) -> "Shapes":
         return Shapes(self.rings.take(which), self.centre[which], self.area[which], self.box[which])
 
@@ -73,12 +77,22 @@ def meeting(boxes: np.ndarray, others: np.ndarray, period: float) -> tuple[np.nd
         reach = (boxes[:, None, 2:] - boxes[:, None, :2] + others[:, 2:] - others[:, :2]) / 2
         i, j = np.nonzero((np.abs(gap) <= reach).all(axis=2))
         return i, j
-    tree, keys = shapely.STRtree(shapely.box(*others.T)), []
-    for shift in (0, -period, period) if period else (0,):
-        near = np.flatnonzero((boxes[:, 0] + shift <= others[:, 2].max()) & (boxes[:, 2] + shift >= others[:, 0].min()))
-        i, j = tree.query(shapely.box(*(boxes[near] + [shift, 0, shift, 0]).T))
-        keys.append(near[i] * len(others) + j)
-    return np.divmod(np.unique(np.concatenate(keys)), len(others))
+    return meeting_tree(boxes, box_tree(others), period)
+
+
+def box_tree(boxes: np.ndarray) -> shapely.STRtree:
+    return shapely.STRtree(_diagonals(boxes))
+
+
+def meeting_tree(boxes: np.ndarray, tree: shapely.STRtree, period: float) -> tuple[np.ndarray, np.ndarray]:
+    shifts = (0, -period, period) if period else (0,)
+    i, j = np.hstack([tree.query(_diagonals(boxes + np.array([shift, 0, shift, 0]))) for shift in shifts])
+    return np.divmod(np.unique(i * len(tree.geometries) + j), len(tree.geometries))
+
+
+def _diagonals(boxes: np.ndarray) -> np.ndarray:
+    """A tree sees only a geometry's box, and a line is the cheapest that has one."""
+    return shapely.linestrings(boxes.reshape(-1, 2, 2))
 
 
 def overlaps(a: Shapes, i: np.ndarray, b: Shapes, j: np.ndarray, offset: np.ndarray, period: float = 0) -> np.ndarray:

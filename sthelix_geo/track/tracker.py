@@ -10,8 +10,9 @@ from sthelix_geo.detect.snapshot import Columns, Snapshot
 from sthelix_geo.ground import Ground
 from sthelix_geo.ragged import argmax_by, group_offsets
 from sthelix_geo.track.assign import best_pairs
-from sthelix_geo.track.candidates import Candidates, borrowed_velocity, find_candidates, metres_per_unit, nested_pairs
+from sthelix_geo.track.candidates import Candidates, borrowed_velocity, find_candidates, metres_per_unit
 from sthelix_geo.track.contact import Contact, are_passing
+from sthelix_geo.track.dormant import Dormant
 from sthelix_geo.track.lineage import event_table
 from sthelix_geo.track.overlap import Shapes, overlaps
 from sthelix_geo.track.tracks import Tracks
@@ -36,7 +37,7 @@ class Tracker:
     max_gap_s: float
     nesting: bool
     tracks: Tracks
-    dormant: Tracks
+    dormant: Dormant
     next_id: int = 1
     rows: list[Columns] = field(default_factory=list)
     events: list[tuple[int, int, int, str]] = field(default_factory=list)
@@ -68,14 +69,11 @@ class Tracker:
         if (late | lost).any():
             self.tracks = tracks.take(np.flatnonzero(~late & ~lost))
         if self.nesting and late.any():
-            self.dormant = self.dormant.then(tracks.take(np.flatnonzero(late)))
-        if len(self.dormant) and len(blobs):
-            waking = np.isin(np.arange(len(self.dormant)), nested_pairs(self.dormant, blobs, self.ground).track)
-            if waking.any():  # with no memory of their motion, which is long out of date
-                old = self.dormant.take(np.flatnonzero(waking))
-                woken = Tracks.born(old.shapes, old.id, time, old.pixel)
-                woken.time, woken.missed = old.time, old.missed
-                self.tracks, self.dormant = self.tracks.then(woken), self.dormant.take(np.flatnonzero(~waking))
+            self.dormant.add(tracks.take(np.flatnonzero(late)))
+        if len(old := self.dormant.wake(blobs)):  # with no memory of their motion, which is long out of date
+            woken = Tracks.born(old.shapes, old.id, time, old.pixel)
+            woken.time, woken.missed = old.time, old.missed
+            self.tracks = self.tracks.then(woken)
 
 
 class _Step:
