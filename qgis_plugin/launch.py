@@ -14,6 +14,7 @@ from pathlib import Path
 
 _HERE = Path(__file__).resolve().parent
 _ALWAYS_NEEDED = ("geopandas", "numpy", "pandas", "pyogrio", "pyproj", "shapely")
+_SITE = re.compile(r"(site|dist)-packages")
 _QGIS_DATA = ("PROJ_DATA", "PROJ_LIB", "GDAL_DATA", "GDAL_DRIVER_PATH")
 
 
@@ -28,8 +29,10 @@ def _numbers(version: str) -> tuple:
 
 def _use_only(packages: Path) -> None:
     """Wheels bring their own PROJ and GDAL, and must meet neither QGIS's data nor packages built for another numpy."""
-    standard = [entry for entry in sys.path[1:] if not re.search(r"(site|dist)-packages", entry)]
-    sys.path[1:] = [str(packages), *standard]
+    sys.path[1:] = [str(packages), *(entry for entry in sys.path[1:] if not _SITE.search(entry))]
+    for name, module in list(sys.modules.items()):  # what .pth files have loaded, as Debian's does mpl_toolkits
+        if any(_SITE.search(folder) for folder in getattr(module, "__path__", ())):
+            del sys.modules[name]
     for name in _QGIS_DATA:
         os.environ.pop(name, None)
 

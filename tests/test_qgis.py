@@ -43,8 +43,9 @@ def desktop(tmp_path_factory):
         stop("QGIS is needed: export STHELIX_QGIS=$(bash .ci/qgis)")
     folder = tmp_path_factory.mktemp("qgis")
     write_plugin(folder / "sthelix.zip")
+    screen = "1280x800" if prefix == "/usr" else None  # Debian's 3.22 does not start without one
     # Far from UTC, so that a time taken as local would show.
-    with Desktop(prefix, folder, TZ="America/Denver") as opened:
+    with Desktop(prefix, folder, screen=screen, TZ="America/Denver") as opened:
         opened.algorithms = opened.call("install", folder / "sthelix.zip")
         opened.version = opened.call("about")["version"]
         opened.before_set_up = opened.call("run", "demo", {})
@@ -73,7 +74,7 @@ def scene(tmp_path):
     return tmp_path / "scene.gpkg"
 
 
-def assert_same(found, expected):
+def assert_same(found, expected, within="1ms"):
     """Another build of PROJ may differ in the last digits, and a file keeps times to the millisecond."""
     assert len(found) == len(expected)
     assert set(found) == set(expected)
@@ -86,7 +87,7 @@ def assert_same(found, expected):
             )
         elif theirs.dtype.kind == "M":
             apart = (pd.to_datetime(ours, utc=True) - theirs).abs()
-            assert ours.isna().equals(theirs.isna()) and not (apart >= pd.Timedelta("1ms")).any(), name
+            assert ours.isna().equals(theirs.isna()) and not (apart >= pd.Timedelta(within)).any(), name
         elif theirs.dtype.kind in "biuf":
             np.testing.assert_allclose(ours.astype(float), theirs.astype(float), 1e-6, 1e-6, err_msg=name)
         else:
@@ -99,7 +100,8 @@ def check(qgis, folder, algorithm, expected, **parameters):
     outcome = qgis.run(algorithm, **parameters, **{name.upper(): {"load": file} for name, file in files.items()})
     assert len(outcome["loaded"]) == len(expected)
     for name, layer in expected.items():
-        assert_same(pyogrio.read_dataframe(files[name]), layer)
+        # QGIS 3.22 drops the milliseconds of whatever it copies.
+        assert_same(pyogrio.read_dataframe(files[name]), layer, "1ms" if qgis.version >= 34400 else "1s")
     for name, identifier in outcome["loaded"].items() if "matches" not in expected else ():
         seen = qgis.call("drawn", identifier)
         assert (seen["renderer"], seen["count"], seen["in_3d"]) == ("RuleRenderer", seen["of"], seen["has_z"]), name
