@@ -24,6 +24,7 @@ TRACKED = {
     "Brisbane radar": ("radar-bom-brisbane", {"threshold": 2}),
     "Finnish radar": ("radar-fmi-large", {"threshold": 124, "nodata": 255, "min_area": 1e7}),
     "Tasman heatwave": ("grid-oisst-tasman", {"threshold": 2, "variable": "sst_anom"}),
+    "Pacific warm water": ("grid-ostia-pacific", {"threshold": 302}),
     "Pine beetle": (
         "outline-pinebeetle",
         {"time_field": "TGROUP", "time_unit": "year", "start": "1995", "input_crs": 3005},
@@ -95,9 +96,8 @@ def speed(_):
 def report(folder):
     helixes = sthelix_geo.build(synthetic.behaviours(5000, seed=100), id_field="name")
     path = folder / "report.html"
-    print(
-        f"5,000 objects: written in {best_of(partial(helixes.save_picture, path), 1):.1f} s, {path.stat().st_size / 1e6:.1f} MB"
-    )
+    seconds = best_of(partial(helixes.save_picture, path), 1)
+    print(f"5,000 objects: written in {seconds:.1f} s, {path.stat().st_size / 1e6:.1f} MB")
     with browser(folder / "profile") as page:
         actions = {
             "open": partial(page.open, path),

@@ -24,7 +24,7 @@ def save(figure, name):
 
 def shrink(name):
     picture = Image.open(IMAGES / name).convert("RGB")
-    picture.quantize(255, Image.Quantize.MAXCOVERAGE).save(IMAGES / name, optimize=True)
+    picture.quantize(255, Image.Quantize.MEDIANCUT).save(IMAGES / name, optimize=True)
 
 
 def outlines():
@@ -50,7 +50,7 @@ def outlines():
         ax.set(title=title, xlim=(west, east), ylim=(south, north))
         ax.set_axis_off()
     for ax in (between, rebuilt):
-        ax.legend(loc="lower right", frameon=False, fontsize=9)
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False, fontsize=9)
     save(figure, "outlines.png")
 
 

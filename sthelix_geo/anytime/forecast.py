@@ -24,10 +24,8 @@ RECENT = 24
 _SECTORS = 36
 _OUTWARD = np.exp(2j * np.pi * (np.arange(_SECTORS) + 0.5) / _SECTORS)
 _MEMORIES = (0.0, 0.4, 0.7)
-_GAINS = (0.0, 0.5, 1.0)
 _TRIALS = 8
 _MARGIN = 0.3
-_GOOD_FIT = 2 / 3
 _COVERED = 0.8
 
 
@@ -46,10 +44,10 @@ class _Past:
         weights = np.where(age >= 0, memory ** np.maximum(age, 0), 0)
         return weights @ np.diff(self.centres) / np.maximum(weights @ np.diff(self.seconds), 1e-9)
 
-    def rates(self) -> np.ndarray:
-        """The growth known at each time: in each sector, what the last three steps all did. A burst is no trend."""
+    def rates(self, depth: int) -> np.ndarray:
+        """The growth known at each time: in each sector, what the last ``depth`` steps all did. A burst is no trend."""
         steps = np.diff(self.radii, axis=0) / np.diff(self.seconds)[:, None]
-        latest = steps[np.maximum(np.arange(len(steps)) - np.arange(3)[:, None], 0)]
+        latest = steps[np.maximum(np.arange(len(steps)) - np.arange(depth)[:, None], 0)]
         agreed = np.maximum(latest.min(axis=0), 0) + np.minimum(latest.max(axis=0), 0)
         return np.vstack([np.zeros(_SECTORS), agreed])
 
@@ -70,20 +68,19 @@ class _Past:
         # A centre also jumps when a patch comes or goes, so here the outlines themselves are the judge.
         old = np.arange(len(self.seconds) - 1)[-_TRIALS:]
         way, lead = np.diff(self.centres)[old], np.diff(self.seconds)[old]
-        guess = np.where(old > 0, velocity[old] * lead, way)
+        guess = np.where(old > 0, velocity[old] * lead, way)  # the first step can only be tried on itself
         drifting, staying = self._overlaps(old, guess - way), self._overlaps(old, -way)
-        drifting[(old == 0) & (drifting < _GOOD_FIT)] = 0  # the first step is tried on itself, so it must fit well
-        if len(old) > 1 and not staying.any():  # it outruns its own width, so staying is no rival
+        if not staying.any():  # it outruns its own width, so staying is no rival
             return velocity
-        gains, doubt = drifting - staying, 1 - drifting.mean()
-        return velocity * np.clip(3 * gains.sum() / (np.abs(gains).sum() + 2 * doubt + 1e-9), 0, 1)
+        gains = drifting - staying
+        return velocity * np.clip(4 * gains.sum() / (np.abs(gains).sum() + 1e-9), 0, 1)
 
     def growth(self, velocity: np.ndarray) -> np.ndarray:
         """The rates to go by at each time. They must clearly have beaten keeping the shape."""
-        rates = self.rates()
-        missed = np.array([self.misses(velocity, gain * rates, 1)[0].sum() for gain in _GAINS])
+        rules = [0 * self.radii, self.rates(3) / 2, self.rates(3), self.rates(2)]
+        missed = np.array([self.misses(velocity, rates, 1)[0].sum() for rates in rules])
         missed[0] *= 1 - _MARGIN / np.sqrt(max(len(self.seconds) - 2, 1))
-        return _GAINS[missed.argmin()] * rates
+        return rules[missed.argmin()]
 
     def _overlaps(self, old: np.ndarray, shift: np.ndarray) -> np.ndarray:
         """The IoU of some outlines, shifted, with the next ones."""

@@ -1,7 +1,7 @@
 "use strict";
 // Whatever comes from the data reaches the page through textContent or the canvas, and so stays text.
 const byId = (id) => document.getElementById(id);
-const { epoch, aspect, axes, objects } = JSON.parse(byId("data").textContent);
+const { epoch, axes, objects } = JSON.parse(byId("data").textContent);
 const INK = "#1b2430", GREY = "#66707c", FAINT = "#dde1e6", PRONGS = ["#0072b2", "#d55e00"];
 const CUBE = { turn: 0.3, tilt: 0.5, zoom: 1, panX: 0, panY: 0 }, MAP = { ...CUBE, turn: 0, tilt: Math.PI / 2 };
 const HEIGHT = 0.7, FEW = 12, PAGE = 100, MOST_NODES = 400, MOST_ARROWS = 600;
@@ -50,9 +50,10 @@ function boxRound(shown) {
     south = Math.min(south, y0); north = Math.max(north, y0 + top * step);
     first = Math.min(first, nodes[0][0]); last = Math.max(last, nodes.at(-1)[0]);
   }
+  const aspect = axes[0] === "°" ? 1 / Math.max(Math.cos(((south + north) * axes[1] * Math.PI) / 360), 0.1) : 1;
   const size = 1.06 * Math.max(east - west, (north - south) * aspect, 1e-5);
   const half = (side) => Math.max(side / size + 0.05, 0.3) / 2;
-  return { x: (west + east) / 2, y: (south + north) / 2, size, halfX: half(east - west), halfY: half((north - south) * aspect), first, last, span: last - first };
+  return { x: (west + east) / 2, y: (south + north) / 2, size, aspect, halfX: half(east - west), halfY: half((north - south) * aspect), first, last, span: last - first };
 }
 
 /** From the cube, whose longer side is 1, to the screen. */
@@ -68,7 +69,7 @@ const rise = (t) => (HEIGHT * (t - view.box.first)) / (view.box.span || 1);
 
 /** From one object's whole numbers and a time to the screen. */
 function placing({ box: [x0, y0, step] }, project) {
-  const { x: middleX, y: middleY, size } = view.box;
+  const { x: middleX, y: middleY, size, aspect } = view.box;
   return (t, x, y) => project((x0 + x * step - middleX) / size, ((y0 + y * step - middleY) * aspect) / size, rise(t));
 }
 
@@ -90,7 +91,7 @@ function label(text, [x, y], align, colour = GREY) {
 }
 
 function drawFrame(project, now) {
-  const { x, y, size, halfX, halfY, first, span: seconds } = view.box;
+  const { x, y, size, aspect, halfX, halfY, first, span: seconds } = view.box;
   const corners = [[-halfX, -halfY], [halfX, -halfY], [halfX, halfY], [-halfX, halfY]];
   const level = (z) => corners.map(([a, b]) => project(a, b, z));
   trace(level(0), true); paint(FAINT, 1, "#f3f5f7");

@@ -19,7 +19,7 @@ from sthelix_geo.anytime.rebuild import lifelong
 from sthelix_geo.errors import LimitError
 from sthelix_geo.helixset import HelixSet
 from sthelix_geo.plot import marks
-from sthelix_geo.plot.marks import Window, shapes_of
+from sthelix_geo.plot.marks import shapes_of
 from sthelix_geo.ragged import offsets_of, owners, ranges
 from sthelix_geo.shapes.rings import Rings
 from sthelix_geo.times import to_micros
@@ -59,7 +59,7 @@ def _hash(text: str) -> str:
 
 def _data(helixes: HelixSet) -> dict[str, Any]:
     if not len(helixes):
-        return {"epoch": 0, "aspect": 1, "axes": ["", 1], "objects": []}
+        return {"epoch": 0, "axes": ["", 1], "objects": []}
     ground, (nodes, offsets) = helixes.ground, by_object(helixes, helixes.nodes)
     xy, node_owner = shapely.get_coordinates(shapes_of(nodes)), owners(offsets)
     rings, ring_seconds, ring_owner = _outlines(helixes)
@@ -83,7 +83,6 @@ def _data(helixes: HelixSet) -> dict[str, Any]:
     }
     return {
         "epoch": helixes.meta["epoch_us"] / 1e6,
-        "aspect": Window.of(helixes).aspect,
         "axes": ["°", 360 / ground.period] if ground.crs.is_geographic else ["m", ground.unit_m],
         "objects": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
     }
