@@ -8,19 +8,28 @@ from typing import Any
 
 META_TABLE = "sthelix_meta"
 FORMAT_VERSION = 1
-SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qml", ".qix", ".sbn", ".sbx")
+FILE_SETS = {
+    ".shp": (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qml", ".qix", ".sbn", ".sbx"),
+    ".parquet": (".parquet",),
+}
+"""The formats that take one file a layer, and the endings of a layer's parts."""
 
 
 def layer_path(path: Path, layer: str) -> Path:
     """The file that holds a layer of the result called ``path``."""
-    return path.with_name(f"{path.stem}_{layer}.shp") if path.suffix.lower() == ".shp" else path
+    return path.with_name(f"{path.stem}_{layer}{path.suffix.lower()}") if path.suffix.lower() in FILE_SETS else path
+
+
+def index_path(path: Path) -> Path:
+    """The JSON file with the key-value table of a set of files."""
+    return path.with_suffix(".json" if path.suffix.lower() == ".shp" else ".parquet.json")
 
 
 def read_meta(path: Path) -> dict[str, Any] | None:
     """The key-value table of the result called ``path``, or None if that is no result of ours."""
     try:
-        if path.suffix.lower() == ".shp":
-            meta = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
+        if path.suffix.lower() in FILE_SETS:
+            meta = json.loads(index_path(path).read_text(encoding="utf-8"))
         else:
             # Not read-only: that could not roll back what a killed program left half done.
             with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", uri=True, timeout=30)) as database:

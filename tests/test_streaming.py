@@ -24,7 +24,9 @@ def small_parts(monkeypatch):
     return sizes
 
 
-@pytest.mark.parametrize(("suffix", "options"), [(".gpkg", {}), (".gpkg", {"min_lifetime": "40min"}), (".shp", {})])
+@pytest.mark.parametrize(
+    ("suffix", "options"), [(".gpkg", {}), (".gpkg", {"min_lifetime": "40min"}), (".shp", {}), (".parquet", {})]
+)
 def test_a_result_written_in_parts_equals_one_made_at_once(radar, tmp_path, request, suffix, options):
     whole = sx.build(radar, threshold=10, z_scale=1, **options)
     sizes, path = request.getfixturevalue("small_parts"), tmp_path / f"out{suffix}"

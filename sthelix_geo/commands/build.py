@@ -1,6 +1,7 @@
 """``sthelix info`` and ``sthelix build``."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from sthelix_geo.commands import Argument, Command
@@ -27,10 +28,10 @@ class BuildToFileOptions(BuildOptions):
 
 def _build(source: Any, *, output: str, overwrite: bool, **options: Any) -> str:
     from sthelix_geo.pipeline import build_file
+    from sthelix_geo.stored import layer_path
 
     summary = build_file(source, output, overwrite=overwrite, **options)
-    shapefiles = str(output).lower().endswith(".shp")
-    return f"{summary}\nWrote {str(output)[:-4] + '_*.shp' if shapefiles else output}"
+    return f"{summary}\nWrote {layer_path(Path(output), '*')}"
 
 
 def _info(source: Any, **options: Any) -> str:
@@ -55,6 +56,6 @@ COMMANDS = (
         _build,
         (_SOURCE,),
         BuildToFileOptions,
-        output="A GeoPackage (.gpkg), or the name for a set of Shapefiles (.shp).",
+        output="A GeoPackage (.gpkg), or the name for a set of Shapefiles (.shp) or GeoParquet files (.parquet).",
     ),
 )

@@ -11,9 +11,9 @@ import pandas as pd
 import pyogrio
 import pyogrio.errors
 
-from sthelix_geo.errors import InputError
+from sthelix_geo.errors import InputError, need
 from sthelix_geo.shapes.repair import as_multipolygons
-from sthelix_geo.stored import FORMAT_VERSION, layer_path, read_meta
+from sthelix_geo.stored import FILE_SETS, FORMAT_VERSION, layer_path, read_meta
 
 _OWN_KEYS = ("format_version", "kind", "written_by", "crs", "layers")
 
@@ -33,9 +33,9 @@ def read_layers(path: str | os.PathLike[str], kind: str) -> tuple[dict[str, pd.D
 
 
 def _find(path: Path) -> tuple[Path, dict[str, Any]]:
-    """The result that a path names. Any one of its Shapefiles, or its JSON file, will do."""
-    names = [path.with_suffix(".shp") if path.suffix.lower() == ".json" else path]
-    if path.suffix.lower() == ".shp" and "_" in path.stem[1:]:
+    """The result that a path names. Any one of its layers' files, or its JSON file, will do."""
+    names = [path.with_suffix(".shp"), path.with_suffix("")] if path.suffix.lower() == ".json" else [path]
+    if path.suffix.lower() in FILE_SETS and "_" in path.stem[1:]:
         names.append(path.with_stem(path.stem.rpartition("_")[0]))
     for name in names:
         if (meta := read_meta(name)) is not None:
@@ -47,13 +47,17 @@ def _find(path: Path) -> tuple[Path, dict[str, Any]]:
 
 def _layer(path: Path, name: str, described: dict[str, Any], crs: str | None) -> pd.DataFrame:
     file = layer_path(path, name)
-    if file != path and not described["geometry"]:
+    if file.suffix == ".shp" and not described["geometry"]:
         file = file.with_suffix(".dbf")
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", r"Measured \(M\)")  # GDAL takes an empty Shapefile with Z to have M too
-            table = pyogrio.read_dataframe(file, layer=name if file == path else None)
-    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+            if file.suffix == ".parquet":
+                need("pyarrow", "GeoParquet")
+                table = (gpd.read_parquet if described["geometry"] else pd.read_parquet)(file)
+            else:
+                table = pyogrio.read_dataframe(file, layer=name if file == path else None)
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, OSError, ValueError) as error:
         raise InputError(f"The layer {name} of {path} cannot be read: {error}") from None
     table = table.rename(columns={stored: field for field, stored in described.get("stored_as", {}).items()})
     for field, dtype in described["fields"].items():

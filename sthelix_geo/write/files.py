@@ -1,4 +1,4 @@
-"""Writing a result: named layers and a key-value table, as a GeoPackage or as Shapefiles."""
+"""Writing a result: named layers and a key-value table, as a GeoPackage, Shapefiles or GeoParquet."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -8,16 +8,18 @@ from typing import Any
 import pandas as pd
 
 from sthelix_geo import __version__
-from sthelix_geo.errors import OutputError
-from sthelix_geo.stored import FORMAT_VERSION
+from sthelix_geo.errors import OutputError, need
+from sthelix_geo.stored import FILE_SETS, FORMAT_VERSION
 from sthelix_geo.write.atomic import locked, refuse_loss, staging, whole_file
 from sthelix_geo.write.columns import fields_of, geometry_type
+from sthelix_geo.write.filesets import files_of
 from sthelix_geo.write.geopackage import write_geopackage
-from sthelix_geo.write.shapefile import files_of, write_shapefiles
+from sthelix_geo.write.geoparquet import write_geoparquet
+from sthelix_geo.write.shapefile import write_shapefiles
 
 __all__ = ["check_target", "locked", "whole_file", "write_layers"]
 
-_WRITERS = {".gpkg": write_geopackage, ".shp": write_shapefiles}
+_WRITERS = {".gpkg": write_geopackage, ".shp": write_shapefiles, ".parquet": write_geoparquet}
 
 
 def check_target(
@@ -27,7 +29,9 @@ def check_target(
     path = Path(path)
     if path.suffix.lower() not in _WRITERS:
         raise OutputError(f"The output {path} must end in {' or '.join(_WRITERS)}.")
-    targets = files_of(path, list(layers)) if path.suffix.lower() == ".shp" else [path]
+    targets = files_of(path, list(layers)) if path.suffix.lower() in FILE_SETS else [path]
+    if path.suffix.lower() == ".parquet":
+        need("pyarrow", "GeoParquet")
     refuse_loss(targets, overwrite=overwrite, inputs=inputs)
 
 

@@ -1,6 +1,5 @@
 """A result as one Shapefile a layer. What the format cannot hold goes into the JSON file beside them."""
 
-import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,23 +9,13 @@ import pandas as pd
 
 from sthelix_geo import progress
 from sthelix_geo.errors import OutputError, listed, warn
-from sthelix_geo.stored import SHAPEFILE_PARTS, layer_path, read_meta
+from sthelix_geo.stored import layer_path
 from sthelix_geo.times import to_micros
-from sthelix_geo.write.atomic import put_in_place
 from sthelix_geo.write.columns import fields_of, write_table
-from sthelix_geo.write.styles import is_users_style, styles_for
+from sthelix_geo.write.filesets import put_set_in_place
+from sthelix_geo.write.styles import styles_for
 
 _NAME_BYTES, _TEXT_BYTES, _MOST_FIELDS = 10, 254, 255
-
-
-def files_of(path: Path, layers: list[str]) -> list[Path]:
-    """Every file that the result called ``path`` may have, with those of the result that is there now.
-
-    A style that the user saved beside a layer is not among them, and so outlasts the layer's replacement.
-    """
-    layers = [*layers, *(read_meta(path) or {}).get("layers", ())]
-    parts = {layer_path(path, name).with_suffix(part) for name in layers for part in SHAPEFILE_PARTS}
-    return [*sorted(part for part in parts if not is_users_style(part)), path.with_suffix(".json")]
 
 
 def write_shapefiles(
@@ -38,9 +27,7 @@ def write_shapefiles(
     before: Iterable[Mapping[str, pd.DataFrame]],
 ) -> list[Path]:
     """Write everything in ``folder``, then move it into place."""
-    draft, index = folder / path.name, path.with_suffix(".json")
-    if index.exists() and read_meta(path) is None:
-        raise OutputError(f"{index} is a file of your own, and the result needs its name. Choose another output.")
+    draft = folder / path.name
     if parts := list(before):  # a Shapefile ends at 2 GB, which memory holds
         layers = {
             name: pd.concat([*(part[name] for part in parts), layer], ignore_index=True)
@@ -61,30 +48,7 @@ def write_shapefiles(
         )
     for name, qml in styles_for(layers, meta).items():
         layer_path(draft, name).with_suffix(".qml").write_text(qml, encoding="utf-8")
-    draft.with_suffix(".json").write_text(json.dumps(meta, indent=1), encoding="utf-8")
-    _swap(path, folder, files_of(path, list(layers)))
-    return [*(file for name in layers if (file := layer_path(path, name)).exists()), index]
-
-
-def _swap(path: Path, folder: Path, files: list[Path]) -> None:
-    """Set the old files aside and move the new ones in, the index last. If that fails, put the old ones back."""
-    aside = folder / "old"
-    aside.mkdir()
-    moved = []
-    try:
-        for file in reversed(files):
-            if file.exists():
-                file.replace(aside / file.name)
-        for file in files:
-            if (folder / file.name).exists():
-                put_in_place(folder / file.name, file)
-                moved.append(file)
-    except BaseException:
-        for file in moved:
-            file.unlink()
-        for file in aside.iterdir():
-            file.replace(path.with_name(file.name))
-        raise
+    return put_set_in_place(path, folder, meta)
 
 
 def _cut(text: str, most: int) -> str:
