@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sthelix_geo.cluster import connected
 from sthelix_geo.errors import OutputError
 from sthelix_geo.helix.schema import FIELDS, GEOMETRY_TYPES
 from sthelix_geo.helix.summary import Tally
@@ -18,6 +17,7 @@ from sthelix_geo.read.sources import expand, is_path
 from sthelix_geo.run.append import carried_on, joined
 from sthelix_geo.run.parts import parts_of
 from sthelix_geo.run.spool import Spool
+from sthelix_geo.workers import connected
 from sthelix_geo.write.files import check_target, locked, write_layers
 
 PathLike = str | os.PathLike[str]

@@ -8,7 +8,6 @@ import pandas as pd
 import shapely
 
 from sthelix_geo import progress, spacetime
-from sthelix_geo.cluster import spread
 from sthelix_geo.errors import LimitError
 from sthelix_geo.ground import Ground
 from sthelix_geo.helix.growth import Growth, measure_growth
@@ -23,6 +22,7 @@ from sthelix_geo.ragged import batches, group_offsets, median_by, offsets_of, ow
 from sthelix_geo.read.points import Fixes
 from sthelix_geo.shapes.repair import as_multipolygons
 from sthelix_geo.times import MISSING, shortest_steps, to_stamps
+from sthelix_geo.workers import spread
 
 MOST_SECTOR_CELLS = 200_000_000
 _BATCH = 150_000  # vertices: a batch's arrays stay in the processor's cache

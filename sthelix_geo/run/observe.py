@@ -9,7 +9,6 @@ import pandas as pd
 import shapely
 
 from sthelix_geo import progress
-from sthelix_geo.cluster import spread
 from sthelix_geo.detect.blobs import Blobs, Found, detect
 from sthelix_geo.detect.interest import AreaOfInterest
 from sthelix_geo.detect.snapshot import Snapshot
@@ -25,6 +24,7 @@ from sthelix_geo.times import time_text
 from sthelix_geo.track.dormant import Dormant
 from sthelix_geo.track.lineage import fold_merged_shares
 from sthelix_geo.track.tracker import Tracker
+from sthelix_geo.workers import spread
 
 _GAP_STEPS = 10
 _BETWEEN_PAUSES = 10_000  # outlines, with large ones and frames counted as several
