@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from sthelix_geo.detect.mask import object_runs, passes, refuse_undeclared_nodata
+from sthelix_geo.detect.mask import all_pass, object_runs, passes, refuse_undeclared_nodata
 from sthelix_geo.detect.runs import Runs
 from sthelix_geo.detect.snapshot import Columns, Owner, Snapshot
 from sthelix_geo.detect.trace import lines_on, polygons_on, trace
@@ -36,7 +36,7 @@ class Found:
     offsets: np.ndarray
     values: Pixels
     blind: np.ndarray
-    value_range: tuple[float, float] | None  # of a frame without objects
+    value_range: tuple[float, float] | None  # of a frame without objects, or without background
 
 
 @dataclass
@@ -90,7 +90,8 @@ def detect(frame: Frame, options: DetectOptions, ground: Ground, inside: np.ndar
     columns, blind = _columns(
         runs, owners(offsets), values, lambda at: ~pixels.seen(np.divmod(at, grid.shape[1])), grid, ground
     )
-    return Found(columns, runs, offsets, values, blind, None if len(runs) else value_range(pixels))
+    parted = len(runs) and not all_pass(pixels, threshold, options.below)
+    return Found(columns, runs, offsets, values, blind, None if parted else value_range(pixels))
 
 
 def value_range(pixels: Pixels) -> tuple[float, float]:

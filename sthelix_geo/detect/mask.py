@@ -1,6 +1,8 @@
 """Which pixels pass the threshold."""
 
 import math
+import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,7 +12,9 @@ from sthelix_geo.read.pixels import Pixels
 
 MOST_RUNS = 30_000_000
 _STRIP = 1 << 19  # pixels at a time: the masks stay in the processor's cache, and take no memory to speak of
-_SENTINELS = {127, 254, 255, 999, 9999, 32767, 32768, 65535, 99999, 2**31 - 1, 2**31, 2**32 - 1}
+_SENTINELS = {127, 254, 255, 32767, 32768, 65535, 2**31 - 1, 2**31, 2**32 - 1}
+_NINES = re.compile(r"9{3,}(\.9+)?|99\.9+")
+_GLANCE = 96  # pixels along each side of the sample that every frame gets
 
 
 def passes(raw: np.ndarray, pixels: Pixels, threshold: float, below: bool) -> np.ndarray:
@@ -69,32 +73,46 @@ def _window_sums(mask: np.ndarray, halo: int, margins: tuple[int, int], wraps: b
     return sums
 
 
-def undeclared_nodata(pixels: Pixels) -> list[float]:
-    """The stored values, at either extreme, that look like the fill round the data: a sentinel along the border."""
-    sides = [0, -1, (slice(None), 0), (slice(None), -1)]
-    border = np.concatenate([pixels.raw[side][pixels.seen(side)] for side in sides])
-    perimeter, found = 2 * sum(pixels.raw.shape), []
-    for value, end in ((border.max(), np.max), (border.min(), np.min)) if len(border) else ():
-        number, share = float(value), (border == value).sum() / perimeter
-        unlikely = abs(number) in _SENTINELS or abs(number) > 1e19 or (number < 0 and number.is_integer())
-        if share < 0.1 or not unlikely:
-            continue
-        every = (slice(None, None, max(1, int(math.sqrt(pixels.raw.size / 1e6)))),) * 2
-        sample = pixels.raw[every][pixels.seen(every)]
-        others = sample[sample != value]
-        is_a_mask = not len(others) or others.min() == others.max()
-        if len(sample) and end(sample) == value and len(others) < 0.97 * len(sample) and (share > 0.9 or not is_a_mask):
-            found.append(number)
-    return found
+def _sample(pixels: Pixels, side: int) -> np.ndarray:
+    every = tuple(slice(None, None, max(1, size // side)) for size in pixels.raw.shape)
+    return pixels.raw[every][pixels.seen(every)]
+
+
+def undeclared_nodata(pixels: Pixels, passing: Callable[[np.ndarray], np.ndarray] | None = None) -> list[float]:
+    """The stored values, at either extreme, that look like a fill; only those that are ``passing``, if that is given."""
+    glance = _sample(pixels, _GLANCE)
+    ends = np.unique([glance.min(), glance.max()])[::-1] if len(glance) else glance
+    ends = ends if passing is None else ends[passing(ends)]
+    return [float(str(value)) for value in ends if (glance == value).mean() >= 0.01 and _is_a_fill(pixels, value)]
+
+
+def _is_a_fill(pixels: Pixels, value: np.generic) -> bool:
+    """A fill is a customary number along the border, or a plateau far from all other values. A mask is neither."""
+    sample, sides = _sample(pixels, 500), [0, -1, (slice(None), 0), (slice(None), -1)]
+    number, others = float(str(value)), sample[sample != value].astype(float)
+    border = sum((pixels.raw[side][pixels.seen(side)] == value).sum() for side in sides) / (2 * sum(pixels.raw.shape))
+    customary = abs(number) in _SENTINELS or abs(number) > 1e19 or bool(_NINES.fullmatch(f"{abs(number):g}"))
+    if not len(others) or others.min() == others.max():
+        return border > 0.9 and (customary or (number < 0 and number.is_integer()))
+    gap = max(others.min() - number, number - others.max()) / np.ptp(others)
+    if gap <= 0 or len(others) > 0.99 * len(sample):
+        return False
+    if border >= 0.1 and len(others) < 0.97 * len(sample) and (customary or (number < 0 and number.is_integer())):
+        return True
+    return gap > 1 and (customary or (border >= 0.1 and gap > 3 and len(np.unique(others[:10_000])) > 16))
 
 
 def refuse_undeclared_nodata(pixels: Pixels, threshold: float, below: bool, name: str) -> None:
-    corners = np.concatenate([pixels.raw[0], pixels.raw[-1], pixels.raw[:, 0], pixels.raw[:, -1]])
-    if passes(corners, pixels, threshold, below).mean() < 0.1:
-        return
-    for value in undeclared_nodata(pixels):
-        if passes(np.array([value], pixels.raw.dtype), pixels, threshold, below)[0]:
-            raise InputError(
-                f"{name}: the value {value:.10g} fills much of the frame and its border, and would be one giant "
-                f"object. If it means not seen, give `nodata` {value:.10g}. If it is data, give `nodata` any unused value."
-            )
+    for value in undeclared_nodata(pixels, lambda raw: passes(raw, pixels, threshold, below)):
+        raise InputError(
+            f"{name}: the value {value:.10g} fills much of the frame, and would be one giant object. If it means not "
+            f"seen, give `nodata` {value:.10g}. If it is data, give `nodata` any unused value."
+        )
+
+
+def all_pass(pixels: Pixels, threshold: float, below: bool) -> bool:
+    """Whether every pixel that was seen is beyond the threshold, which then parts nothing from anything."""
+    return not any(
+        passes(raw(), pixels, threshold, not below).any()
+        for raw in (lambda: _sample(pixels, _GLANCE), lambda: pixels.raw[pixels.seen()])
+    )

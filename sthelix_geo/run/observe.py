@@ -177,6 +177,8 @@ def _why_nothing(ranges: np.ndarray, options: BuildOptions, unit: str) -> str:
         return "Every pixel of every frame is nodata, so there are no objects. Check `nodata`, `band` and `aoi`."
     low, high = np.nanmin(ranges), np.nanmax(ranges)
     values = f"The values run from {low:.6g} to {high:.6g}{' ' + unit if unit else ''}"
+    if (ranges[:, 1] < options.threshold if options.below else ranges[:, 0] > options.threshold).any():
+        return f"{values}, and whole frames pass `threshold` {options.threshold:g}. Choose one within that range."
     for name in ("threshold", "core"):
         limit = getattr(options, name)
         if limit is not None and (limit < low if options.below else limit > high):
