@@ -3,16 +3,12 @@
 import os
 import shutil
 import sqlite3
-import threading
-import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sthelix_geo.errors import OutputError
-
-_PATIENCE_S = 600
-_held: set[tuple[int, Path]] = set()
+from sthelix_geo.locks import Swap, as_refusal, locked, staging_folder
 
 
 def refuse_loss(targets: Iterable[Path], *, overwrite: bool, inputs: Iterable[Path]) -> None:
@@ -29,78 +25,29 @@ def refuse_loss(targets: Iterable[Path], *, overwrite: bool, inputs: Iterable[Pa
 
 
 @contextmanager
-def locked(path: str | os.PathLike[str]) -> Iterator[None]:
-    """Wait until no other run is changing ``path``, and keep the others out. A killed run lets go by itself."""
-    path = Path(path).resolve()
-    key, lock = (threading.get_ident(), path), path.with_name(f".{path.name}.lock")
-    if key in _held:
-        yield
-        return
-    with _as_refusal(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        holder = _acquire(lock, path)
-    _held.add(key)
-    try:
-        yield
-    finally:
-        _held.remove(key)
-        if os.name == "nt":  # which cannot remove an open file, and so cannot remove it from under a waiting run
-            holder.close()
-        with suppress(OSError):
-            lock.unlink()
-        holder.close()
-
-
-def _acquire(lock: Path, path: Path) -> sqlite3.Connection:
-    """SQLite's file lock is the one that works alike on every system."""
-    for _ in range(_PATIENCE_S * 10):
-        holder = sqlite3.connect(lock, timeout=0, isolation_level=None)
-        try:
-            opened = lock.stat()
-            holder.execute("PRAGMA journal_mode = OFF")
-            holder.execute("BEGIN EXCLUSIVE")
-            if os.path.samestat(opened, lock.stat()):  # else its last holder has removed it meanwhile
-                return holder
-        except FileNotFoundError:
-            pass
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorname != "SQLITE_BUSY" and lock.exists():
-                raise
-        holder.close()
-        time.sleep(0.1)
-    raise OutputError(f"Another run has been writing {path} for {_PATIENCE_S // 60} minutes. Try again when it ends.")
-
-
-@contextmanager
-def _as_refusal(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, sqlite3.Error) as error:
-        raise OutputError(
-            f"{path} cannot be written ({error}), and is as it was. Check the free space and your rights there, and "
-            "close any program that has it open."
-        ) from error
-
-
-@contextmanager
 def staging(path: Path) -> Iterator[Path]:
     """An empty folder beside ``path``, held under its lock and removed afterwards."""
-    folder = path.with_name(f".{path.name}.partial")
-    with locked(path), _as_refusal(path):
-        shutil.rmtree(folder, ignore_errors=True)  # what a killed run left
+    folder = staging_folder(path)
+    with locked(path), as_refusal(path):
+        Swap(folder).clear()  # what a killed run left
         folder.mkdir()
         try:
             yield folder
         finally:
-            shutil.rmtree(folder, ignore_errors=True)
+            Swap(folder).clear()
+
+
+def _flush(finished: Path) -> None:
+    with finished.open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 def put_in_place(finished: Path, target: Path) -> None:
     """Replace ``target`` in one step, keeping its permissions and following a link."""
     target = target.resolve()
-    with finished.open("rb+") as file:
-        os.fsync(file.fileno())
-    if target.with_name(target.name + "-wal").exists() and target.exists():
+    _flush(finished)
+    logged = target.with_name(target.name + "-wal").exists()
+    if target.exists() and logged:
         # A program has this database open. A new file under its log would be corrupted; a transaction is safe.
         copy_database(finished, target)
         return
@@ -110,6 +57,27 @@ def put_in_place(finished: Path, target: Path) -> None:
         for stale in ("-wal", "-shm", "-journal"):  # a deleted database's log would be played into the new one
             target.with_name(target.name + stale).unlink(missing_ok=True)
     finished.replace(target)
+
+
+def put_all_in_place(folder: Path, targets: list[Path]) -> None:
+    """Replace a set of files by their namesakes in the staging ``folder``. A target that has none is removed."""
+    for target in targets:
+        if (finished := folder / target.name).exists():
+            _flush(finished)
+            if target.exists():
+                shutil.copymode(target, finished)
+    Swap(folder).run([target.name for target in targets])
+
+
+@contextmanager
+def revising(path: Path, draft: Path) -> Iterator[None]:
+    """Copy a database to ``draft`` for changing. Refuse afterwards if another program has saved to it meanwhile."""
+    with closing(sqlite3.connect(path, timeout=10)) as watcher:
+        before = watcher.execute("PRAGMA data_version").fetchone()
+        copy_database(path, draft)
+        yield
+        if watcher.execute("PRAGMA data_version").fetchone() != before:
+            raise OutputError(f"Another program saved to {path} meanwhile, and its changes are kept. Run again.")
 
 
 def copy_database(source: Path, target: Path) -> None:

@@ -9,8 +9,9 @@ import pandas as pd
 
 from sthelix_geo import __version__
 from sthelix_geo.errors import OutputError, need
+from sthelix_geo.locks import locked
 from sthelix_geo.stored import FILE_SETS, FORMAT_VERSION
-from sthelix_geo.write.atomic import locked, refuse_loss, staging, whole_file
+from sthelix_geo.write.atomic import refuse_loss, staging, whole_file
 from sthelix_geo.write.columns import fields_of, geometry_type
 from sthelix_geo.write.filesets import files_of
 from sthelix_geo.write.geopackage import write_geopackage
