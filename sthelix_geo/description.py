@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from sthelix_geo.detect.mask import undeclared_nodata
 from sthelix_geo.errors import InputError, SthelixWarning, counted, listed
@@ -19,15 +20,17 @@ from sthelix_geo.options.helixes import ReadOptions
 from sthelix_geo.read.fields import time_candidates
 from sthelix_geo.read.frames import open_frames
 from sthelix_geo.read.outlines import read_outlines
-from sthelix_geo.read.points import id_candidates, read_points
+from sthelix_geo.read.points import read_points
 from sthelix_geo.read.sources import expand, holds_frames, is_path
 from sthelix_geo.read.tables import read_table
+from sthelix_geo.read.trackids import id_candidates
 from sthelix_geo.times import span_text, time_text, to_micros, to_stamps
 
 _SAMPLED_FRAMES, _SAMPLED_PIXELS = 5, 500_000
 _WHY = {
     "input_crs": "No CRS is stated. Put the true one in place of local, unless the data lie on a flat plane in metres.",
     "step": "No times are stated. Put the true `step` in place of 1h, and add `start`.",
+    "single": "All points are taken as one track. If a field tells several apart, give it as `id_field` instead.",
 }
 
 
@@ -54,9 +57,13 @@ class Description:
         if self.value_range:
             lines["Values"] = f"{self.value_range[0]:.6g} to {self.value_range[1]:.6g} {self.unit}"
         if self.threshold is not None:
-            lines["Threshold"] = f"{self.threshold:g} is suggested: it best parts high values from low. Your field may have its own."
+            lines["Threshold"] = (
+                f"{self.threshold:g} is suggested: it best parts high values from low. Your field may have its own."
+            )
         rows = [*lines.items(), *(("Check", note) for note in self.notes)]
-        text = [textwrap.fill(value, 110, initial_indent=f"{key:<11}", subsequent_indent=" " * 11) for key, value in rows]
+        text = [
+            textwrap.fill(value, 110, initial_indent=f"{key:<11}", subsequent_indent=" " * 11) for key, value in rows
+        ]
         return "\n".join([*filter(None, text), *(["", "To build it:", self.command] if self.command else [])])
 
     def _times(self) -> str:
@@ -88,22 +95,54 @@ def describe(source: Any, **options: Any) -> Description:
             name, values = error.asks or ("", ())
             if not values or (name in options and name != "level") or options.get(name) == values[0]:
                 raise
+            note = _WHY.get(name) or f"`{name}` could be {listed(values, 40)}. The first is taken here."
             options[name] = values[0]
-            notes.append(_WHY.get(name) or f"`{name}` could be {listed(values, 40)}. The first is taken here.")
+            if name == "input_crs" and look is _table:
+                options[name], note = _likely_crs(files or source, ReadOptions.parse(options))
+            elif name == "time_unit":
+                note += " Add `start` to give the numbers a date."
+            notes.append(note)
     notes += [str(warning.message) for warning in caught if warning.category is SthelixWarning]
     options |= found.options
     command = _command(source, files, options) if files else ""
     return replace(found, options=options, notes=notes + found.notes, command=command)
 
 
+def _likely_crs(source: Any, local: ReadOptions) -> tuple[str, str]:
+    """What coordinates without a CRS look like. This is only ever a suggestion: `build` takes none unasked."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", SthelixWarning)
+        table = read_table(source, local)
+    xy = shapely.get_coordinates(table.geometry) if table.xy is None else table.xy
+    if not len(xy := xy[np.isfinite(xy).all(axis=1)]):
+        return "local", _WHY["input_crs"]
+    low, high = xy.min(axis=0), xy.max(axis=0)
+    found = f"No CRS is stated, and x runs from {low[0]:.7g} to {high[0]:.7g}, y from {low[1]:.7g} to {high[1]:.7g}."
+    if low[0] < -180 or high[0] > 360 or low[1] < -90 or high[1] > 90:
+        return "local", f"{found} Put the true CRS in place of local, unless that is a flat plane in metres."
+    # As metres, these would be steps of millimetres, or a small scene far from its own origin.
+    steps = np.hypot(*np.diff(xy, axis=0).T)
+    if (steps.any() and np.median(steps[steps > 0]) < 0.005) or np.abs(xy).min(axis=0).max() > max(high - low) + 10:
+        return "EPSG:4326", f"{found} They look like degrees, so EPSG:4326 is taken. If they are metres, put local."
+    return "local", f"{found} They are taken as metres on a flat plane. If they are degrees, put EPSG:4326 for local."
+
+
 def _command(source: Any, files: list[Path], options: dict[str, Any]) -> str:
     given = [os.fspath(item) for item in (source if isinstance(source, list | tuple) else [source])]
-    if len(given) > 3 and len(pattern := sorted(files[0].parent.glob("*" + files[0].suffix))) == len(files) and set(pattern) == set(files):
+    if (
+        len(given) > 3
+        and len(pattern := sorted(files[0].parent.glob("*" + files[0].suffix))) == len(files)
+        and set(pattern) == set(files)
+    ):
         given = [str(files[0].with_name("*" + files[0].suffix))]
     words = ["sthelix", "build", *(os.curdir + os.sep + name if name.startswith("-") else name for name in given)]
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")
-        words += [flag] * value if isinstance(value, bool) else [flag, f"{value:.10g}" if isinstance(value, float) else str(value)]
+        words += (
+            [flag] * value
+            if isinstance(value, bool)
+            else [flag, f"{value:.10g}" if isinstance(value, float) else str(value)]
+        )
     output = next(name for n in range(1, 10**6) if not Path(name := f"helixes{n if n > 1 else ''}.gpkg").exists())
     return " ".join(map(_quoted, [*words, "-o", output]))
 
@@ -124,10 +163,14 @@ def _table(source: Any, options: ReadOptions) -> Description:
         kind, times = "outlines", read_outlines(table, options).table["time"].to_numpy()
         size = counted(len(times), "outline")
         if not (options.id_field or options.single) and (names := id_candidates(table.fields)):
-            notes.append(f"Outlines will be tracked. If {listed(names)} tells the objects apart, give it as `id_field`.")
-    dated = options.time_field or next(iter(time_candidates(table.fields, options)), None)
+            notes.append(
+                f"Outlines will be tracked. If {listed(names)} tells the objects apart, give it as `id_field`."
+            )
+    dated = options.time_field or (not options.step and next(iter(time_candidates(table.fields, options)), None))
     fields = [f"{name} (the time)" if name == dated else name for name in fields]
-    return Description(kind, size, table.ground.crs, table.ground.label, to_stamps(np.unique(times)), fields, notes=notes)
+    return Description(
+        kind, size, table.ground.crs, table.ground.label, to_stamps(np.unique(times)), fields, notes=notes
+    )
 
 
 def _frames(source: Any, options: ReadOptions) -> Description:
@@ -146,14 +189,17 @@ def _frames(source: Any, options: ReadOptions) -> Description:
     found = Description("frames", size, grid.ground.crs, grid.ground.label, times, variables, unit=frames[0].unit)
     if fill is not None:
         found.options["nodata"] = fill
-        found.notes.append(f"The value {fill:.10g} fills the border, and is taken as `nodata`, though no file says so.")
+        found.notes.append(
+            f"The value {fill:.10g} looks like a fill, and is taken as `nodata`, though no file says so."
+        )
     if ends:
         found.value_range, found.threshold = (min(ends), max(ends)), suggest_threshold(np.concatenate(values))
         found.options["threshold"] = found.threshold
         if len(frames) > _SAMPLED_FRAMES:
             found.notes.append(f"The values are those of {_SAMPLED_FRAMES} frames, evenly spread.")
     else:
-        found.notes.append("Every pixel that was looked at is nodata.")
+        found.options["threshold"] = 1.0
+        found.notes.append("Every pixel that was looked at is nodata, so the `threshold` of 1 is only a stand-in.")
     return found
 
 

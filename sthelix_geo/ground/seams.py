@@ -73,4 +73,5 @@ def _plain_ring(ring: np.ndarray, ground: Ground) -> shapely.Geometry:
         top = int(np.argmax(side * ring[:-1, 1]))
         ring = np.vstack([ring[top:-1], ring[: top + 1] - [ground.period * turns[-1], 0]])
         ring = np.vstack([ring, [[ring[-1, 0], pole], [ring[0, 0], pole]]])
+        ring[:, 0] -= ground.period * np.round(ring[-2:, 0].mean() / ground.period)
     return repaired(shapely.polygons(ring)) or shapely.Polygon()

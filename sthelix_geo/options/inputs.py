@@ -1,5 +1,6 @@
 """Options that say how to read an input."""
 
+import codecs
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,11 +47,16 @@ class TableOptions(InputOptions):
 
     layer: str | None = option("text", None, "The layer to read, in a file that has several.", advanced=True)
     id_field: str | None = option(
-        "field", None, "The field that says which object a feature belongs to. Without it, outlines are tracked."
+        "field",
+        None,
+        "The field that says which object a feature belongs to, or file for one object a file. Without it, outlines are tracked.",
     )
     single: bool = option("flag", False, "All features belong to one object.")
     x_field: str | None = option("field", None, "The column with x or longitude, in a table.", advanced=True)
     y_field: str | None = option("field", None, "The column with y or latitude, in a table.", advanced=True)
+    encoding: str | None = option(
+        "text", None, "The encoding of a text table or Shapefile, such as cp1252, if it is not UTF-8.", advanced=True
+    )
     engine: str = option(
         "choice", "pyogrio", "The library that reads vector files.", choices=("pyogrio", "fiona"), advanced=True
     )
@@ -60,6 +66,10 @@ class TableOptions(InputOptions):
             raise OptionError(f"`single` makes one object and `id_field` {self.id_field} makes many. Give only one.")
         if (self.x_field is None) != (self.y_field is None):
             raise OptionError("`x_field` and `y_field` go together. Give both or neither.")
+        try:
+            "".encode(codecs.lookup(self.encoding or "utf-8").name)
+        except (LookupError, TypeError, ValueError):
+            raise OptionError(f"`encoding` {self.encoding} is not known. Try cp1252 or utf-16.") from None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,7 @@
 """The cells of a column as text, numbers or ids."""
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
 
@@ -10,17 +12,27 @@ _NULL_WORDS = ["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "--"]
 
 def as_text(column: pd.Series) -> pd.Series:
     """Trimmed text, in which the words that people write for a missing value are null."""
-    text = column.astype(object).map(lambda cell: " ".join(str(cell).split()), na_action="ignore").astype(object)
+    text = column.astype(object).map(_plain, na_action="ignore").astype(object)
     return text.where(text.notna() & ~text.map(str.lower, na_action="ignore").isin(_NULL_WORDS), None)
 
 
-def to_numbers(column: pd.Series, what: str) -> np.ndarray:
-    """Floats, with NaN for nulls. Text may have a decimal comma, or marks between the thousands."""
+def _plain(cell: object) -> str:
+    return " ".join(unicodedata.normalize("NFKC", str(cell)).split())  # full-width digits are digits
+
+
+def to_numbers(column: pd.Series, what: str, compass: str = "") -> np.ndarray:
+    """Floats, with NaN for nulls. Text may have a decimal comma, or marks between the thousands.
+
+    It may also end in one of the two ``compass`` letters, of which the second means minus.
+    """
     if column.dtype.kind in "iuf":
         numbers = column.to_numpy(float, na_value=np.nan)
         return np.where(np.isinf(numbers), np.nan, numbers)
     original = as_text(column)
-    text = original.str.replace("[ '°]", "", regex=True).str.replace("−", "-")
+    # Only a whole group of three digits follows a mark: 60°15' and 60 15 are no decimal numbers.
+    text = original.str.replace(r"(?<=\d)[ '](?=\d{3}(?!\d))|\s?°(?=\s?[NSEW]?$)", "", regex=True).str.replace("−", "-")
+    for letter, sign in zip(compass, ("", "-"), strict=False):
+        text = text.str.replace(rf"^([\d.,]+) ?{letter}$", sign + r"\1", regex=True)
     comma = text.str.contains(",", na=False)
     grouped = text[comma].str.fullmatch(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
     if comma.any() and grouped.all():
@@ -44,7 +56,7 @@ def to_ids(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         codes, unique = pd.factorize(column)
     except TypeError:  # lists
         codes, unique = pd.factorize(column.map(str, na_action="ignore"))
-    labels = np.asarray(unique)
+    labels = np.asarray(unique, getattr(unique.dtype, "numpy_dtype", None) if unique.dtype.kind in "iu" else None)
     if labels.dtype.kind == "f" and not (labels % 1).any() and (np.abs(labels) < 2**63).all():
         labels = labels.astype(np.int64)
     if labels.dtype.kind not in "iu":

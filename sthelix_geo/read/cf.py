@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,14 @@ from sthelix_geo.options.inputs import FrameOptions
 from sthelix_geo.read.cfaxes import Variable, Variables, horizontal, is_coordinate, time_axis, times_of
 from sthelix_geo.read.grid import Grid
 from sthelix_geo.read.pixels import LIBRARY_LOCK, Frame, Pixels, SharedFile, UnreadableFrameError
+from sthelix_geo.read.sources import local_file
 
 Index = tuple[int | slice, ...]
 
 
 def netcdf_frames(path: Path, options: FrameOptions, grids: dict[Any, Grid], alone: bool) -> list[Frame]:
+    if local_file(path, "NetCDF").suffix.lower() == ".gz":
+        raise InputError(f"{path.name} is compressed as a whole. Unpack it first, with gunzip.")
     try:
         with LIBRARY_LOCK, _open(path) as file:
             variables = _netcdf_variables(file)
@@ -29,7 +33,7 @@ def netcdf_frames(path: Path, options: FrameOptions, grids: dict[Any, Grid], alo
                 shared = SharedFile(functools.partial(_open, path), count, exclusive=True)
                 return lambda index, flip: functools.partial(shared.use, _read_stored, name, attributes, index, flip)
 
-            return _frames(variables, data, file.__dict__, path.name, options, grids, loader)
+            return _frames(_in_scope(variables, data), data, file.__dict__, path.name, options, grids, loader)
     except (OSError, RuntimeError) as error:
         raise UnreadableFrameError(path.name, error) from None
 
@@ -77,22 +81,44 @@ def _open(path: Path) -> Any:
     return file
 
 
-def _netcdf_variables(file: Any) -> Variables:
-    return {
-        name: Variable(
-            name, v.dimensions, v.shape, np.dtype(v.dtype), v.__dict__, functools.partial(v.__getitem__, ...)
+def _netcdf_variables(group: Any) -> Variables:
+    """Those in a group go by their path, such as Grid/rain."""
+    prefix = f"{group.path}/".lstrip("/")
+    variables = {
+        prefix + name: Variable(
+            prefix + name, v.dimensions, v.shape, np.dtype(v.dtype), v.__dict__, functools.partial(v.__getitem__, ...)
         )
-        for name, v in file.variables.items()
+        for name, v in group.variables.items()
         if isinstance(v.dtype, np.dtype) or v.dtype is str
     }
+    for child in group.groups.values():
+        variables |= _netcdf_variables(child)
+    return variables
+
+
+def _in_scope(variables: Variables, data: Variable) -> Variables:
+    """The variables of the data's group and of those above it, by their own names. The nearest hides the others."""
+    above = [v for v in variables.values() if data.name.startswith(v.name[: v.name.rfind("/") + 1])]
+    names = {v.name.rpartition("/")[2]: v for v in sorted(above, key=lambda v: v.name.count("/"))}
+    return {name: v if v is data else replace(v, name=name) for name, v in names.items()}
 
 
 def _refuse_if_cut_short(path: Path, file: Any) -> None:
-    """The library reads the missing end of a classic file as zeros."""
-    if file.data_model.startswith("NETCDF3") and path.stat().st_size < sum(
-        v.size * v.dtype.itemsize for v in file.variables.values()
-    ):
-        raise OSError("the file is cut short")
+    """The library reads the missing end of a classic file as zeros. The format's grammar gives its least size."""
+
+    def padded(size: int) -> int:
+        return -(-size // 4) * 4
+
+    def attributes(owner: Any) -> int:
+        sizes = {key: len(v) if isinstance(v, str | bytes) else np.asarray(v).nbytes for key, v in vars(owner).items()}
+        return 8 + sum(12 + padded(len(key)) + padded(size) for key, size in sizes.items())
+
+    if file.data_model.startswith("NETCDF3"):
+        least = 24 + attributes(file) + sum(8 + padded(len(name)) for name in file.dimensions)
+        for name, v in file.variables.items():
+            least += 20 + padded(len(name)) + 4 * v.ndim + attributes(v) + v.size * v.dtype.itemsize
+        if path.stat().st_size < least:
+            raise OSError("the file is cut short")
 
 
 def _with_default_fill(data: Variable) -> dict[str, Any]:
@@ -102,7 +128,7 @@ def _with_default_fill(data: Variable) -> dict[str, Any]:
 
 
 def _read_stored(file: Any, name: str, attributes: dict[str, Any], index: Index, flip: bool) -> Pixels:
-    return _pixels(file.variables[name][index], attributes, flip)
+    return _pixels(file[name][index], attributes, flip)
 
 
 def _pixels(raw: np.ndarray, attributes: dict[str, Any], flip: bool, quantum: float = 0.0) -> Pixels:
@@ -141,7 +167,7 @@ def _fields(variables: Variables) -> list[str]:
         for name, v in variables.items()
         if len(v.dims) > 1
         and v.dtype.kind in "biuf"
-        and name not in helpers
+        and name.rpartition("/")[2] not in helpers
         and not is_coordinate(v)
         and not re.search("_b(ou)?nds$", name)
     ]

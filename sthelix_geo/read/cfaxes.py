@@ -41,7 +41,10 @@ class Variable:
     values: Callable[[], np.ndarray]
 
     def numbers(self) -> np.ndarray:
-        return np.asarray(self.values(), float) * self.attrs.get("scale_factor", 1) + self.attrs.get("add_offset", 0)
+        stored = np.asarray(self.values(), float)
+        fills = [fill for key in ("_FillValue", "missing_value") for fill in np.ravel(self.attrs.get(key, ()))]
+        stored = np.where(np.isin(stored, [fill for fill in fills if isinstance(fill, np.number)]), np.nan, stored)
+        return stored * self.attrs.get("scale_factor", 1) + self.attrs.get("add_offset", 0)
 
 
 Variables = dict[str, Variable]
@@ -49,7 +52,7 @@ Variables = dict[str, Variable]
 
 def _meaning(variable: Variable) -> str | None:
     """lon, lat, x or y: by standard name, else by units, else by name, else by the axis attribute."""
-    clues = variable.attrs.get("units", ""), variable.attrs.get("standard_name", ""), variable.name
+    clues = variable.attrs.get("units", ""), variable.attrs.get("standard_name", ""), variable.name.rpartition("/")[2]
     for clue in (1, 0, 2):
         for meaning, patterns in _MEANINGS.items():
             if re.fullmatch(patterns[clue], str(clues[clue]) or " ", re.I):
@@ -98,6 +101,12 @@ def horizontal(
             f"{source}: {data.name} lies on a list of points, and frames need rows and columns. Grid it first."
         )
     xs, ys, unit = x.numbers(), y.numbers(), str(x.attrs.get("units", ""))
+    if len(x.dims) > 1:
+        if set(x.dims) != set(y.dims):
+            raise InputError(
+                f"{source}: {x.name} and {y.name} lie on different axes. Give both the axes of {data.name}."
+            )
+        ys = ys.transpose([y.dims.index(dim) for dim in x.dims])
     key = xs.tobytes(), ys.tobytes(), unit, repr(mapping)
     if key not in grids:
         grids[key] = _grid(xs, ys, unit, mapping, options, source)
@@ -117,7 +126,7 @@ def _mapping(variables: Variables, data: Variable, attributes: dict[str, Any]) -
 def _grid(x: np.ndarray, y: np.ndarray, unit: str, mapping: dict[str, Any], options: FrameOptions, source: str) -> Grid:
     if x.ndim > 1:
         lon, lat = (axis.reshape(-1, *axis.shape[-2:]) for axis in (x, y))
-        if (lon != lon[0]).any() or (lat != lat[0]).any():
+        if not all(np.array_equal(step, axis[0], equal_nan=True) for axis in (lon, lat) for step in axis[1:]):
             raise InputError(f"{source} has a grid that moves from step to step. Save each step as a file of its own.")
         return Grid.curvilinear(lon[0], lat[0])
     ground = Ground.of_input(

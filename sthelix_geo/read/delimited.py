@@ -1,8 +1,10 @@
 """Text tables as spreadsheets and people save them."""
 
 import csv
+import gzip
 import re
 import warnings
+import zlib
 from collections import Counter
 from itertools import islice
 from pathlib import Path
@@ -14,13 +16,15 @@ from sthelix_geo.errors import InputError
 
 _DELIMITERS = ";\t|, "
 _SAMPLE_LINES = 200
+_UNIT = re.compile(r"(?i)\W*(deg\w*|°|m|met(er|re)s?|s|UTC)\W*")
 _NUMBER = re.compile(r"\s*[-+−]?\.?\d[\d.,:/ TZeE+'°-]*\s*|\s*(MULTI)?(POINT|POLYGON).*", re.I | re.S)
 
 
-def read_delimited(path: Path) -> pd.DataFrame:
+def read_delimited(path: Path, encoding: str | None = None) -> pd.DataFrame:
     """The table under its header, indexed by line number, without titles, comments or blank rows."""
+    codec = "utf-8-sig" if (encoding or "utf8").lower().replace("-", "") == "utf8" else encoding
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding=codec, newline="") as file:
             lines = [line[:20_000] for line in islice(file, _SAMPLE_LINES)]
         delimiter, above, names, sample = _layout(lines, path)
         comma = delimiter != "," and any(re.fullmatch(r"\s*-?\d+,\d+\s*", cell) for row in sample for cell in row)
@@ -31,7 +35,7 @@ def read_delimited(path: Path) -> pd.DataFrame:
                 path,
                 sep=delimiter,
                 decimal="," if comma else ".",
-                encoding="utf-8-sig",
+                encoding=codec,
                 skiprows=above + 1,
                 names=[*names, "\0"],  # room for a delimiter at the end of each line
                 index_col=False,
@@ -43,16 +47,20 @@ def read_delimited(path: Path) -> pd.DataFrame:
                     name: object for i, name in enumerate(names) if _is_code(name, [row[i : i + 1] for row in sample])
                 },
             )
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text ({error.reason}). Save it as CSV UTF-8.") from None
-    except (pd.errors.ParserError, pd.errors.ParserWarning, csv.Error, OSError) as error:
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not {encoding or 'UTF-8'} text. Save it as CSV UTF-8, or give its `encoding`, such as cp1252 "
+            "or utf-16."
+        ) from None
+    except (pd.errors.ParserError, pd.errors.ParserWarning, csv.Error, OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path} cannot be read as a table: {str(error).strip()}") from None
     table.index += above + 2
+    table = _without_filler(table)
     if len(extra := table.index[table.pop("\0").notna()]):
         raise InputError(
             f"{path}, row {extra[0]}: there are more cells than names. Put quotes round text with {delimiter!r}."
         )
-    return _numbered_ids(_without_filler(table))
+    return _numbered_ids(table)
 
 
 def _layout(lines: list[str], path: Path) -> tuple[str, int, list[str], list[list[str]]]:
@@ -81,25 +89,38 @@ def _layout(lines: list[str], path: Path) -> tuple[str, int, list[str], list[lis
         if name in names:
             raise InputError(f"{path} has two columns called {name}. Rename one.")
         names.append(name)
+    if any(
+        _UNIT.fullmatch(cell)
+        for row in rows[header + 1 : header + 2]
+        for cell in row
+        if not any(map(_NUMBER.fullmatch, row))
+    ):
+        header += 1  # the row of units that ERDDAP and IBTrACS write
     return delimiter, header, names, rows[header + 1 :]
 
 
 def _is_code(name: str, cells: list[list[str]]) -> bool:
     """Whether a column must be read as text, lest 007 and 7, or 1.1 and 1.10, become one id."""
     padded = any(re.fullmatch(r"0\d+", cell.strip()) for row in cells for cell in row)
-    return padded or bool(re.search(r"(?i)(^|[\W_])id$|name", name) or name.endswith(("Id", "ID")))
+    return padded or bool(
+        re.search(r"(?i)(^|[\W_])(id|identifier|tag|track|trip)$|name", name) or name.endswith(("Id", "ID"))
+    )
 
 
 def _without_filler(table: pd.DataFrame) -> pd.DataFrame:
     """Without blank rows, comments, and the header again where files were joined."""
     first = table.iloc[:, 0]
-    filled = table.notna().to_numpy().sum(axis=1)
+    filled = sum(table[name].notna().to_numpy(np.int32) for name in table)
     keep = filled > 0
     if first.dtype.kind == "O":
-        lone = np.flatnonzero((filled == 1) & first.notna().to_numpy())
-        keep[lone] = ~first.iloc[lone].astype(str).str.match(r"\s*(#|\x1a|$)").to_numpy(bool)
+        # A whole row that begins with # is data: an id may. The last column is only room, and always empty.
+        short = np.flatnonzero((filled < table.shape[1] - 1) & first.notna().to_numpy())
+        remark = first.iloc[short].astype(str).str.match(r"\s*(#(?!\w)|\x1a|$)").to_numpy(bool)
+        lone = (filled[short] == 1) & first.iloc[short].astype(str).str.startswith("#").to_numpy(bool)
+        keep[short] = ~(remark | lone)
         if table.iloc[:, 1].dtype.kind == "O":
-            keep &= ~(first.isin([first.name]) & table.iloc[:, 1].isin([table.columns[1]])).to_numpy()
+            again = np.flatnonzero(first.to_numpy() == first.name)
+            keep[again] &= (table.iloc[again, 1] != table.columns[1]).to_numpy(bool)
     return table if keep.all() else table[keep]
 
 

@@ -7,11 +7,19 @@ import pandas as pd
 
 from sthelix_geo.errors import InputError, listed
 from sthelix_geo.options.inputs import TableOptions
-from sthelix_geo.read.cells import as_text
+from sthelix_geo.read.cells import as_text, to_numbers
 from sthelix_geo.read.frametimes import times_from_names
 from sthelix_geo.read.tables import Table
 from sthelix_geo.read.times import CLOCK, looks_like_dates, parse_time, parse_times, stepped
 
+_PARTS = {
+    "year": "year|yr|yyyy",
+    "month": "month|mon?",
+    "day": "day|dy",
+    "hour": "hour|hr",
+    "minute": "minute|min",
+    "second": "second|sec",
+}
 _TIME_NAME = re.compile(r"^t$|^t[\W_]|^ts$|time|date|epoch|year|^yr$", re.I)
 
 
@@ -34,6 +42,10 @@ def row_times(table: Table, options: TableOptions, groups: np.ndarray) -> tuple[
         names = [table.field(options.time_field, "time_field")]
     else:
         names = [] if options.step else time_candidates(fields, options)
+    if (parts := _date_parts(fields)) and names and set(names) <= {*parts.values()} and not options.time_format:
+        return parse_times(
+            _joined_parts(table, parts), options, f"{table.name}, fields {listed([*parts.values()])}", groups
+        ), [*parts.values()]
     if len(names) > 1:
         raise InputError(
             f"{table.name} has several fields that could be the time: {listed(names, 40)}. Give `time_field`.",
@@ -59,11 +71,45 @@ def _times_without_field(table: Table, options: TableOptions, groups: np.ndarray
         and (times := times_from_names([file.name for file in table.files], options, sure=not several)) is not None
     ):
         return times[table.file]
+    counts = _counting_fields(table.fields)
     raise InputError(
         f"{table.name} has no field with dates among {listed(list(table.fields), 40) or 'its fields'}. Give "
-        "`time_field`, with `time_unit` if it holds numbers; or give `start` and `step`.",
-        asks=("step", ["1h"]),
+        f"`time_field`{f' (perhaps {listed(counts, 3)})' if counts else ''}, with `time_unit` if it holds numbers; or "
+        "give `start` and `step`.",
+        asks=("time_field", counts) if counts else ("step", ["1h"]),
     )
+
+
+def _counting_fields(fields: pd.DataFrame) -> list[str]:
+    """The fields that could number the time steps, the likeliest first: even steps, shared by rows or named so."""
+    likely = {}
+    for name in fields:
+        if fields[name].dtype.kind in "iuf" and not re.search(r"(?i)id$", name):
+            steps = np.diff(np.unique(fields[name].dropna().to_numpy(float)))
+            named = bool(re.search(r"(?i)^t|frame|step|period|day|week|month|hour|seq", name))
+            if len(steps) and (steps == steps.min()).mean() > 0.7 and (named or len(steps) < len(fields) / 2):
+                likely[name] = not named
+    return sorted(likely, key=likely.__getitem__)
+
+
+def _date_parts(fields: pd.DataFrame) -> dict[str, str]:
+    """The fields of a time that is spread over year, month and so on. The year alone would merge a year's rows."""
+    parts: dict[str, str] = {}
+    for part, pattern in _PARTS.items():
+        if not (names := [name for name in fields if re.fullmatch(pattern, name, re.I)]):
+            break
+        parts[part] = names[0]
+    return parts if len(parts) > 1 else {}
+
+
+def _joined_parts(table: Table, parts: dict[str, str]) -> pd.Series:
+    numbers = {part: to_numbers(table.fields[name], f"{table.name}, field {name}") for part, name in parts.items()}
+    columns = [numbers.get(part, np.full(len(table.fields), float(part == "day"))) for part in _PARTS]
+    text = [
+        None if np.isnan(sum(row)) else "{:04g}-{:02g}-{:02g} {:02g}:{:02g}:{:09.6f}".format(*row)
+        for row in zip(*(column.tolist() for column in columns), strict=True)
+    ]
+    return pd.Series(text, table.fields.index, object)
 
 
 def _holds_clocks(column: pd.Series) -> bool:

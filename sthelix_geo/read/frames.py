@@ -11,7 +11,7 @@ from sthelix_geo.read.frametimes import frame_times
 from sthelix_geo.read.grid import Grid
 from sthelix_geo.read.pixels import Frame, Pixels, UnreadableFrameError
 from sthelix_geo.read.rasters import raster_frames
-from sthelix_geo.read.sources import NETCDF, expand
+from sthelix_geo.read.sources import NETCDF, expand, suffix_of
 
 __all__ = ["Frame", "Pixels", "open_frames"]
 
@@ -28,6 +28,11 @@ def open_frames(
     frames = [frame for frame in listing if frame]
     if not frames:
         raise InputError("The input has no frame that can be read.")
+    if other := next((f for f in frames if (f.variable, f.unit) != (frames[0].variable, frames[0].unit)), None):
+        first, second = (
+            f"{f.name} holds {f.variable or 'values'} in {f.unit or 'no unit'}" for f in (frames[0], other)
+        )
+        warn(f"{first}, and {second}. One `threshold` is applied to both as they are.")
     if frames[0].calendar and not options.step:
         frames = _on_the_real_calendar(frames, calendar_shift)
     if options.step and options.start is not None:  # a damaged file keeps its place in the series
@@ -42,7 +47,7 @@ def _listing(source: Any, options: FrameOptions, skip_unreadable: bool) -> list[
     files, grids = expand(source, frames=True), dict[Any, Grid]()
     frames: list[Frame | None] = []
     for file in progress.steps(files, "Listing frames", len(files)):
-        read = netcdf_frames if file.suffix.lower() in NETCDF else raster_frames
+        read = netcdf_frames if suffix_of(file) in NETCDF else raster_frames
         try:
             frames += read(file, options, grids, len(files) == 1)
         except UnreadableFrameError as error:

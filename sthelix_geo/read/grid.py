@@ -77,9 +77,11 @@ class Grid:
     def curvilinear(cls, lon: np.ndarray, lat: np.ndarray) -> "Grid":
         """From the longitude and latitude of each pixel's centre."""
         ground = Ground("EPSG:4326")
-        if min(lon.shape) < 2 or not (np.abs(lon) <= 720).all() or not (np.abs(lat) <= 90).all():
-            raise InputError("The longitude and latitude arrays have gaps. Crop the grid to where they are whole.")
-        places = ground.surface.places(lon.ravel(), lat.ravel()).reshape(*lon.shape, 3)
+        known = (np.abs(lon) <= 720) & (np.abs(lat) <= 90)
+        if min(lon.shape) < 2 or known.mean() < 0.05:
+            raise InputError("The longitude and latitude arrays are not a grid of degrees. Correct them.")
+        places = ground.surface.places(*(np.where(known, a, np.nan).ravel() for a in (lon, lat))).reshape(*lon.shape, 3)
+        places = places if known.all() else _continued(places, known)
         across, step = (np.linalg.norm(places[:, 0] - places[:, column], axis=1) for column in (-1, 1))
         wraps = lon.shape[1] > 3 and bool((across < 1.5 * step + 1).all() and (across > 0.5 * step - 1).all())
         places = _edges(places)
@@ -127,6 +129,20 @@ class Grid:
         y = self.xy(np.zeros(3), np.array([0.0, self.shape[0], 1]))[1]
         first, last = np.abs(y[:2]) > self.ground.period / 4 - 0.3 * abs(y[2] - y[0])
         return bool(first), bool(last)
+
+
+def _continued(places: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Ocean models leave the places over land blank. The grid runs on straight into them, from the nearest known."""
+    from scipy.ndimage import distance_transform_edt
+
+    def nearest(where: np.ndarray) -> tuple[np.ndarray, ...]:
+        return tuple(distance_transform_edt(~where, return_distances=False, return_indices=True))
+
+    source, result = nearest(known), places[nearest(known)]
+    for axis, index in enumerate(np.indices(known.shape)):
+        steps = np.diff(places, axis=axis, append=np.nan)
+        result += (index - source[axis])[..., None] * np.nan_to_num(steps[nearest(np.isfinite(steps[..., 0]))])
+    return result
 
 
 def _edges(centres: np.ndarray) -> np.ndarray:

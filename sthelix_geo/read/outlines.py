@@ -38,8 +38,8 @@ def read_outlines(table: Table, options: TableOptions, threads: int | None = Non
         raise InputError(
             f"{table.name} holds lines, and outlines must be polygons. Turn the lines into polygons first."
         )
-    id_field = options.id_field and count and table.field(options.id_field, "id_field")
-    codes, ids = to_ids(table.fields[id_field]) if id_field else (np.zeros(count, np.int64), np.ones(1, np.int64))
+    named = table.id_column(options.id_field) if options.id_field and count else None
+    codes, ids = (np.zeros(count, np.int64), np.ones(1, np.int64)) if named is None else to_ids(named)
     time, used = row_times(table, options, codes)
     empty = shapely.is_missing(geometry) | shapely.is_empty(geometry)
     polygons = _valid(geometry, table, threads)
@@ -54,7 +54,12 @@ def read_outlines(table: Table, options: TableOptions, threads: int | None = Non
     result = pd.DataFrame({"time": time[rows], "geometry": polygons[rows], "row": rows})
     if options.id_field or options.single:
         result = _united(result.assign(id=ids[codes[rows]]), table.name)
-    return Outlines(result, table.fields.drop(columns=[*used, id_field], errors="ignore"), table.dated, table.ground)
+    return Outlines(
+        result,
+        table.fields.drop(columns=[*used, getattr(named, "name", None)], errors="ignore"),
+        table.dated,
+        table.ground,
+    )
 
 
 def _valid(geometry: np.ndarray, table: Table, threads: int | None) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Point tracks: checked, in order, and one fix for each object and time."""
 
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,16 +8,14 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from sthelix_geo.errors import InputError, counted, listed, warn
+from sthelix_geo.errors import InputError, counted, warn
 from sthelix_geo.ground import Ground
 from sthelix_geo.options.inputs import TableOptions
 from sthelix_geo.ragged import group_offsets, owners, take_groups
-from sthelix_geo.read.cells import to_ids
 from sthelix_geo.read.fields import constant_attributes, row_times
 from sthelix_geo.read.tables import Table, read_table
+from sthelix_geo.read.trackids import several_tracks, track_ids
 from sthelix_geo.times import MISSING
-
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|identifier|name|track|trip|traj|trajectory|mmsi|sid)$)|[a-z](Id|ID)$")
 
 
 @dataclass(frozen=True)
@@ -53,7 +50,7 @@ def read_points(source: Any, options: TableOptions) -> Fixes:
     """Read a source of points, or a `Table` that was read from one."""
     table = source if isinstance(source, Table) else read_table(source, options)
     x, y = _coordinates(table)
-    codes, ids, id_field = _track_ids(table, options)
+    codes, ids, id_field = track_ids(table, options)
     time, used = row_times(table, options, codes)
     problems = {"no position": ~np.isfinite(x + y), "no time": time == MISSING, "no id": codes < 0}
     rows = np.flatnonzero(table.leave_out(problems))
@@ -68,18 +65,13 @@ def read_points(source: Any, options: TableOptions) -> Fixes:
     fixes = Fixes(ids[codes[offsets[:-1]]], offsets, time, x, y, lon, lat, table.ground, attributes, tuple(table.files))
     if len(moments) - 1 == len(rows):
         return fixes
-    return _merged(fixes, moments, table.name, told_apart=bool(id_field or options.single))
-
-
-def id_candidates(fields: pd.DataFrame) -> list[str]:
-    """The fields that are named as ids and cut the rows into several tracks. Those that cut alike count once."""
-    found: dict[bytes, str] = {}
-    for name in fields:
-        if _ID_NAME.search(name):
-            codes = pd.factorize(to_ids(fields[name])[0])[0]
-            if 1 < codes.max(initial=0) + 1 <= len(codes) / 2:
-                found.setdefault(codes.tobytes(), name)
-    return list(found.values())
+    merged, scattered = _merged(fixes, moments)
+    if not (id_field or options.single) and scattered > max(1, 0.1 * len(merged.time)):
+        raise several_tracks(table, rows, time)
+    repeats = np.diff(moments)[np.diff(moments) > 1]
+    into = counted(len(repeats), "fix", "fixes")
+    warn(f"{table.name}: merged {repeats.sum():,} fixes of the same track and time into {into}.")
+    return merged
 
 
 def _coordinates(table: Table) -> tuple[np.ndarray, np.ndarray]:
@@ -95,49 +87,12 @@ def _coordinates(table: Table) -> tuple[np.ndarray, np.ndarray]:
     return xy[:, 0], xy[:, 1]
 
 
-def _track_ids(table: Table, options: TableOptions) -> tuple[np.ndarray, np.ndarray, str | None]:
-    """Each row's place among the ids, those ids, and their field."""
-    fields, name = table.fields, None
-    if options.id_field and len(fields):
-        name = table.field(options.id_field, "id_field")
-    elif not options.single and "track_fid" in fields:  # GPX: each track of each file
-        tracks = fields["track_fid"]
-        if len(table.files) > 1:
-            tracks = (
-                pd.Series([file.stem for file in table.files], dtype=object).to_numpy()[table.file]
-                + "/"
-                + tracks.astype(str).astype(object)
-            )
-        return *to_ids(tracks), "track_fid"
-    elif not options.single:
-        names = id_candidates(fields)
-        if len(names) > 1:
-            raise InputError(
-                f"{table.name} has several fields that could name the track: {listed(names)}. Give `id_field`, or `single`.",
-                asks=("id_field", sorted(names, key=lambda name: -fields[name].nunique())),
-            )
-        if names:
-            name = names[0]
-            warn(f"{table.name}: the field {name} tells the tracks apart. `id_field` or `single` would change that.")
-    if name is None:
-        return np.zeros(len(fields), np.int64), np.ones(1, np.int64), None
-    return *to_ids(fields[name]), name
-
-
-def _merged(fixes: Fixes, moments: np.ndarray, name: str, told_apart: bool) -> Fixes:
-    """The fixes of one track at one time become one, at their mean position."""
+def _merged(fixes: Fixes, moments: np.ndarray) -> tuple[Fixes, int]:
+    """The fixes of one track at one time as one, at their mean position; and how many of those lay apart."""
     ground, repeated = fixes.ground, np.flatnonzero(np.diff(moments) > 1)
     rows, groups = take_groups(moments, repeated)
     places = ground.surface.places(fixes.lon[rows], fixes.lat[rows])
     differ = (np.maximum.reduceat(places, groups[:-1]) > np.minimum.reduceat(places, groups[:-1])).any(axis=1)
-    if not told_apart and differ.sum() > max(1, 0.1 * (len(moments) - 1)):
-        raise InputError(
-            f"{name} has points in different places at the same time, so it holds several tracks. Give `id_field`, or "
-            "`single` to merge them."
-        )
-    warn(
-        f"{name}: merged {len(rows):,} fixes of the same track and time into {counted(len(repeated), 'fix', 'fixes')}."
-    )
     keep = np.zeros(len(fixes.time), bool)
     keep[moments[:-1]] = True
     merged, moved = fixes.where(keep), repeated[differ]
@@ -145,4 +100,4 @@ def _merged(fixes: Fixes, moments: np.ndarray, name: str, told_apart: bool) -> F
     merged.lon[moved], merged.lat[moved] = ground.surface.lonlat(mean)
     x, merged.y[moved] = ground.xy(merged.lon[moved], merged.lat[moved])
     merged.x[moved] = ground.near(x, merged.x[moved])
-    return replace(merged, repeats=np.diff(moments))
+    return replace(merged, repeats=np.diff(moments)), len(moved)

@@ -14,6 +14,7 @@ from sthelix_geo.options.inputs import FrameOptions
 from sthelix_geo.read.frametimes import times_from_names
 from sthelix_geo.read.grid import Grid
 from sthelix_geo.read.pixels import Frame, Pixels, SharedFile, UnreadableFrameError
+from sthelix_geo.read.sources import gdal_name
 
 _TIME_TAG = re.compile(r"(?i)(valid_|acquisition_?|observation_)?(date_?time|time(stamp)?|date)|TIFFTAG_DATETIME")
 
@@ -46,13 +47,12 @@ def raster_frames(path: Path, options: FrameOptions, grids: dict[Any, Grid], alo
 def open_raster(path: Path) -> Any:
     rasterio = need("rasterio", "Reading rasters")
     warnings.filterwarnings("ignore", category=rasterio.errors.NotGeoreferencedWarning, module="rasterio")
-    # A Path halves the slashes of an address.
-    return rasterio.open(re.sub(r"^(/vsicurl/https?:/)", r"\1/", path.as_posix()))
+    return rasterio.open(gdal_name(path))
 
 
 def read_band(file: Any, band: int) -> Pixels:
     flags = {flag.name for flag in file.mask_flag_enums[band - 1]}
-    mask = None if flags & {"all_valid", "nodata"} else file.read_masks(band) > 0
+    mask = None if flags in ({"all_valid"}, {"nodata"}) else file.read_masks(band) > 0
     nodata, scale, raw = file.nodatavals[band - 1], file.scales[band - 1] or 1.0, file.read(band)
     packed = raw.dtype.kind in "iu"
     return Pixels(raw, scale, file.offsets[band - 1], () if nodata is None else (nodata,), mask, abs(scale) * packed)

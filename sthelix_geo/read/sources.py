@@ -23,6 +23,28 @@ _FAMILIES = (_RASTERS, NETCDF, _GRIB, _VECTORS, _PICTURES, _TABLES)
 _REMOTE = {"http://": "/vsicurl/http://", "https://": "/vsicurl/https://", "s3://": "/vsis3/", "gs://": "/vsigs/"}
 
 
+def suffix_of(path: Path) -> str:
+    """The ending that tells a file's format, under any ``.gz`` and before an address's query."""
+    name = path.name.partition("?")[0] if is_remote(path) else path.name
+    return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def is_remote(path: Path) -> bool:
+    return path.as_posix().startswith("/vsi")
+
+
+def gdal_name(path: Path) -> str:
+    """What GDAL calls a file. A Path halves the slashes of an address."""
+    name = re.sub(r"(/vsicurl/https?:/)", r"\1/", path.as_posix()) if is_remote(path) else str(path.absolute())
+    return "/vsigzip/" * (path.suffix.lower() == ".gz") + name
+
+
+def local_file(path: Path, what: str) -> Path:
+    if is_remote(path):
+        raise InputError(f"{path.name} is an address, and {what} is read only from a disk. Download it first.")
+    return path
+
+
 def is_path(source: Any) -> bool:
     items = source if isinstance(source, list | tuple) else [source]
     return all(isinstance(item, str | os.PathLike) for item in items)
@@ -52,7 +74,7 @@ def holds_frames(source: Any, files: list[Path], threshold_given: bool) -> bool:
     """Whether a source is raster frames rather than outlines or points."""
     if not files:
         return hasattr(source, "dims")
-    suffixes = {file.suffix.lower() for file in files}
+    suffixes = {suffix_of(file) for file in files}
     if suffixes & _FRAMES and suffixes & _TABLES:
         raise InputError(f"The inputs mix rasters and tables ({listed(sorted(suffixes))}). Give one kind.")
     return bool(suffixes & _FRAMES) or (threshold_given and not suffixes & _TABLES)
@@ -67,10 +89,12 @@ def _named(item: str | os.PathLike[str], frames: bool | None) -> list[Path]:
     for scheme, prefix in _REMOTE.items():
         if text.startswith(scheme):
             return [Path(prefix + text.removeprefix(scheme))]
-    path = Path(text).expanduser()
-    if text and path.is_dir() and path.suffix.lower() != ".gdb":
+    if is_remote(Path(text)):
+        return [Path(text)]
+    path = Path(os.path.expanduser(text))  # noqa: PTH111, which would raise on ~$book.xlsx
+    if text and os.path.isdir(path) and path.suffix.lower() != ".gdb":  # noqa: PTH112
         return _main_format(path, [file for file in path.iterdir() if file.is_file()], frames)
-    if text and path.exists():
+    if text and os.path.exists(path):  # noqa: PTH110, which would raise on a name that is too long
         return [path]
     if not re.search(r"[*?\[]", text):
         raise InputError(f"The input {text!r} does not exist. Check the path.")
@@ -82,12 +106,12 @@ def _named(item: str | os.PathLike[str], frames: bool | None) -> list[Path]:
 
 def _main_format(folder: Path, files: list[Path], frames: bool | None) -> list[Path]:
     wanted = _FRAMES | _TABLES if frames is None else _FRAMES if frames else _TABLES
-    files = [file for file in files if file.suffix.lower() in wanted and not file.name.startswith((".", "~$"))]
+    files = [file for file in files if suffix_of(file) in wanted and not file.name.startswith((".", "~$"))]
     files = [file for file in files if not _is_result(file)]
     if not files:
         kind = "rasters" if frames else "vector files" if frames is False else "rasters or vector files"
         raise InputError(f"The folder {folder} holds no {kind}. Name the files, or give a pattern.")
-    family = {file: next(i for i, known in enumerate(_FAMILIES) if file.suffix.lower() in known) for file in files}
+    family = {file: next(i for i, known in enumerate(_FAMILIES) if suffix_of(file) in known) for file in files}
     counts = Counter(family.values())
     main = max(sorted(counts), key=counts.__getitem__)
     if others := sorted(file.name for file in files if family[file] != main):

@@ -46,6 +46,19 @@ class Table:
     def field(self, name: str, option: str) -> str:
         return find_field(self.fields, name, option, self.name)
 
+    @property
+    def file_names(self) -> pd.Series:
+        """The name of each row's file, with its folder where names repeat."""
+        names = [file.stem for file in self.files]
+        names = names if len(set(names)) == len(names) else [f"{file.parent.name}/{file.name}" for file in self.files]
+        return pd.Series(np.array(names, object)[self.file], self.fields.index, name="file")
+
+    def id_column(self, name: str) -> pd.Series:
+        """The column that ``id_field`` names. Unless a field is called so, ``file`` stands for each row's file."""
+        if name == "file" and self.files and name not in map(str.lower, self.fields):
+            return self.file_names
+        return self.fields[self.field(name, "id_field")]
+
     def leave_out(self, problems: dict[str, np.ndarray]) -> np.ndarray:
         """Which rows have none of the problems. Those that have one are counted in a warning."""
         keep = np.ones(len(self.fields), bool)
@@ -85,9 +98,7 @@ def read_table(source: Any, options: TableOptions, *, assume: Ground | None = No
     else:
         files = expand(source, frames=False)
         name = files[0].name if len(files) == 1 else f"{files[0].name} and {counted(len(files) - 1, 'more file')}"
-        parts = [
-            (i, part) for i, file in enumerate(files) for part in read_features(file, options.layer, options.engine)
-        ]
+        parts = [(i, part) for i, file in enumerate(files) for part in read_features(file, options)]
     parts = [(i, part) for i, part in parts if len(part.fields)] or parts[:1]
     names = [files[i].name if files else name for i, _ in parts]
     xy = [_locate(part, options, called) for (_, part), called in zip(parts, names, strict=True)]
@@ -137,7 +148,9 @@ def _locate(part: Features, options: TableOptions, name: str) -> np.ndarray | No
     if _is_named(y, _LONLAT[0]) and _is_named(x, _LONLAT[1]):
         raise OptionError(f"`x_field` {x} and `y_field` {y} are the wrong way round: x is the longitude. Swap them.")
     part.crs = "EPSG:4326" if _is_named(x, _LONLAT[0]) and _is_named(y, _LONLAT[1]) else part.crs
-    return np.column_stack([to_numbers(part.fields.pop(axis), f"{name}, field {axis}") for axis in (x, y)])
+    return np.column_stack(
+        [to_numbers(part.fields.pop(axis), f"{name}, field {axis}", signs) for axis, signs in ((x, "EW"), (y, "NS"))]
+    )
 
 
 def _is_named(column: str, pattern: str) -> bool:

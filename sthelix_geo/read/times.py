@@ -25,6 +25,7 @@ _MONTH_NAME = (
 )
 _YEAR_FIRST = r"^(?:\d{4}[/.:-]\d{1,2}[/.:-]\d{1,2}(?!\d)|\d{8}[T _]\d|\d{4}-\d\d$)"
 _ZONED = r"(?i)[\d:]\d\d(?:\s?[ap]m)?\s?(?:Z|UTC|GMT|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?)$"
+_UNIT_WORDS = {"s": "_s$|sec", "ms": "_ms$|milli", "min": "min", "h": "_h$|hour", "d": "_d$|day", "year": "year|yr"}
 _COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
@@ -122,7 +123,7 @@ def _from_numbers(numbers: np.ndarray, known: np.ndarray, name: str, options: In
         raise InputError(
             f"{what} holds bare numbers, such as {known[0]:.12g}. Give `time_unit` (ms, s, min, h, d or year), or "
             f"`step` if they count frames.{hint}",
-            asks=("time_unit", ["s", "ms", "min", "h", "d", "year"]),
+            asks=("time_unit", sorted(_UNIT_WORDS, key=lambda unit: not re.search(_UNIT_WORDS[unit], name, re.I))),
         )
     start = 0 if options.start is None else parse_time(options.start, options, "start")
     micros[~np.isnan(numbers)] = stepped(start, step, known - 1970 * (unit == "year" and options.start is None))
@@ -142,8 +143,8 @@ def _from_text(
     column: pd.Series, options: InputOptions, what: str, groups: np.ndarray | None, form: str | None = None
 ) -> np.ndarray:
     form = form or options.time_format
-    if not form and not options.timezone and looks_like_dates(column):  # the usual case, without a pass in Python
-        micros = _parsed(column, "ISO8601")
+    if not form and not options.timezone and looks_like_dates(column) and _is_one_form(column):
+        micros = _parsed(column, "ISO8601")  # the usual case, without a pass in Python
         if not ((micros == MISSING) & column.notna().to_numpy()).any():
             return micros
     codes, unique = pd.factorize(column)
@@ -152,11 +153,22 @@ def _from_text(
     if len(bad := np.flatnonzero((micros == MISSING) & text.notna().to_numpy())):
         rule = f"does not fit `time_format` {form}. Correct one of them" if form else "is not a time that can be read"
         remedy = "" if form else ". Correct it, or give `time_format`, such as %d/%m/%Y %H:%M"
+        if not form and re.search(r"\d ?(?![AP]M)[A-Z]{3,5}$", text[bad[0]]):
+            remedy = ". Letters name no one zone: take them off and give `timezone`, or write offsets such as -06:00"
         raise InputError(f"{what}, row {column.index[np.argmax(codes == bad[0])]}: {text[bad[0]]!r} {rule}{remedy}.")
     zoned = text.str.contains(_ZONED, na=False) & text.str.contains(r":|\dT\d", na=False)
     micros, wall = np.append(micros, MISSING)[codes], ~np.append(zoned.to_numpy(bool), True)[codes]
     micros[wall] = _from_wall_clock(micros[wall], options, what, None if groups is None else groups[wall])
     return micros
+
+
+def _is_one_form(column: pd.Series) -> bool:
+    """pandas would read "now" and 2021 as times, and pandas 2 lends an offset to the rows after it that have none."""
+    cells = column.dropna().to_numpy(object)
+    if pd.api.types.infer_dtype(cells) != "string":
+        return False
+    lengths = np.flatnonzero(np.bincount(np.fromiter(map(len, cells), np.int64, len(cells))))
+    return bool(lengths[0] >= 10) and (len(lengths) == 1 or not re.search(r"[+-]\d\d(:?\d\d)?\n", "\n".join(cells)))
 
 
 def _parsed(text: pd.Series, form: str) -> np.ndarray:
@@ -181,14 +193,22 @@ def _any_format(text: pd.Series, what: str) -> np.ndarray:
         text[parts.index] = _year_first(parts, text[parts.index], what) + " " + parts[3].str.strip()
     text = text.str.strip()
     dated = (text.str.contains(_YEAR_FIRST, na=False) | text.str.contains(_MONTH_NAME, na=False)).to_numpy(bool)
-    micros = _parsed(text.where(dated), "ISO8601")
+    # ISO 8601 allows the end of a day and a leap second. Each is read as a second after the one before it.
+    late = text.str.contains(r"[T ]24:00(?::00)?(?![\d:.])|:59:60", na=False).to_numpy(bool)
+    text[late] = text[late].str.replace(
+        r"(?<=[T ])24:00(:00)?|(?<=:)59:60", lambda m: "23:59:59"[-5 if m[0][0] == "5" else 0 :], regex=True
+    )
+    micros, offset = np.full(len(text), MISSING), text.str.contains(r":.*[+-]\d", na=False).to_numpy(bool)
+    for rows in (dated & offset, dated & ~offset):
+        micros[rows] = _parsed(text[rows], "ISO8601")
     # Only what has a month's name, or a whole date and then a clock, is safe to leave to a lenient parser.
     lenient = text.str.contains(_MONTH_NAME, na=False) | text.str.fullmatch(
         r"\d{4}\D(?:0?\d|1[012])\D\d\d?[ T]+" + CLOCK, na=False
     )
     rest = (micros == MISSING) & lenient.to_numpy(bool)
-    micros[rest] = _parsed(text[rest], "mixed")
-    return micros
+    for rows in (rest & offset, rest & ~offset):
+        micros[rows] = _parsed(text[rows], "mixed")
+    return micros + 10**6 * (late & (micros != MISSING))
 
 
 def _year_first(parts: pd.DataFrame, text: pd.Series, what: str) -> pd.Series:
