@@ -140,6 +140,13 @@ def test_the_raster_agrees_with_the_outlines_in_any_crs(tmp_path, crs):
     assert reached * 100**2 == pytest.approx(helixes.outlines_at("2024-06-01 15:00")["area_m2"][0], rel=0.01)
 
 
+def test_a_crossing_of_the_seam_is_one_swath():
+    split = shapely.box(177, 0, 180, 4) | shapely.box(-180, 0, -179, 4)
+    helixes = seen([shapely.box(175, 0, 179, 4), split, shapely.box(-179, 0, -175, 4)], crs=4326)
+    assert helixes.arrival_times().extent == pytest.approx((175, 185, 0, 4), abs=0.02)
+    assert np.isfinite(helixes.arrival_times().values).mean() > 0.99
+
+
 def test_too_fine_a_raster_is_refused():
     with pytest.raises(LimitError, match="larger"):
         seen([disc(0, 0, 100)]).arrival_times(cell=1e-3)

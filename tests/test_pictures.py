@@ -37,6 +37,11 @@ def test_a_fire_reads_as_its_progression():
         assert pixels[row, column] / 255 == pytest.approx(style.SPREAD(share), abs=0.01)
 
 
+def test_a_crossing_of_the_seam_is_drawn_in_one_piece():
+    helixes = seen([shapely.box(x, 0, x + 4, 4) for x in (174, 178, -178)], crs=4326)
+    assert np.ptp(helixes.plot(axes()).get_xlim()) < 15
+
+
 def test_the_rose_and_the_chart_point_the_way_it_grew():
     rose = running_east().plot_rose(axes("polar"))
     tallest = max(rose.patches, key=lambda bar: bar.get_height())

@@ -16,6 +16,7 @@ from sthelix_geo.anytime.between import Steps
 from sthelix_geo.anytime.history import History
 from sthelix_geo.anytime.outlines import with_outlines
 from sthelix_geo.anytime.rebuild import lifelong
+from sthelix_geo.anytime.sides import on_one_side
 from sthelix_geo.errors import InputError, LimitError, OutputError, need
 from sthelix_geo.ground import Ground
 from sthelix_geo.helixset import HelixSet
@@ -122,7 +123,7 @@ def arrival_times(helixes: HelixSet, options: ArrivalOptions) -> Arrival:
     rasterio, helixes = need("rasterio", "An arrival-time raster"), with_outlines(helixes, options.ids)
     if not len(helixes):
         raise InputError("There are no objects, so a raster of their arrival has no place. Build again with some.")
-    history, epoch = lifelong(helixes, 1000), helixes.meta["epoch_us"]
+    history, epoch = lifelong(on_one_side(helixes), 1000), helixes.meta["epoch_us"]
     grid, seconds = _Grid(history.shapes, history.ground, options.cell), (history.time - epoch) / 1e6
     values = np.full(grid.shape, np.nan, np.float32)
 

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from sthelix_geo import progress
+from sthelix_geo.anytime.sides import on_one_side
 from sthelix_geo.errors import InputError
 from sthelix_geo.helixset import HelixSet
 from sthelix_geo.plot import marks, style
@@ -28,7 +29,7 @@ def write_gif(helixes: HelixSet, path: Path, *, frames: int, title: str | None) 
         raise InputError("There are no objects, so there is nothing to animate. Build again with some.")
     first, last = to_micros(helixes.nodes["time"].agg(["min", "max"]))
     times = np.unique(first + np.linspace(0, last - first, frames).round().astype(np.int64))
-    pictures = list(progress.steps(_frames(helixes, times, title), "Drawing frames", len(times)))
+    pictures = list(progress.steps(_frames(on_one_side(helixes), times, title), "Drawing frames", len(times)))
     pauses = [_FRAME_MS] * (len(times) - 1) + [_LAST_FRAME_MS]
     pictures[0].save(path, "GIF", save_all=True, append_images=pictures[1:], duration=pauses, loop=0)
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
+from sthelix_geo.anytime.sides import on_one_side
 from sthelix_geo.helixset import HelixSet
 from sthelix_geo.plot import marks, style
 from sthelix_geo.plot.map import colours, legend_handles, node_marks, spine_style
@@ -18,7 +19,7 @@ _MOST_OUTLINES, _MOST_FIRST_OUTLINES, _MOST_ARROWS = 120, 1000, 120
 
 def plot_cube(helixes: HelixSet, ax: Any = None, *, legend: bool = True) -> Any:
     """Draw each spine with its nodes, its prongs as arrows, and its first outline; later outlines are faint."""
-    ax = style.axes(ax, "3d")
+    ax, helixes = style.axes(ax, "3d"), on_one_side(helixes)
     if not len(helixes):
         return style.say_empty(ax, "No objects")
     window, lines = Window.of(helixes, 0.02), marks.spine_lines(helixes)

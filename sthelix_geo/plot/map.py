@@ -12,6 +12,7 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
 
+from sthelix_geo.anytime.sides import on_one_side
 from sthelix_geo.helixset import HelixSet
 from sthelix_geo.plot import marks, style
 from sthelix_geo.plot.marks import Window, shapes_of
@@ -23,7 +24,7 @@ HALO = [patheffects.withStroke(linewidth=3, foreground="white")]
 
 def plot_map(helixes: HelixSet, ax: Any = None, *, legend: bool = True) -> Any:
     """Draw helixes in their own CRS."""
-    ax = style.axes(ax)
+    ax, helixes = style.axes(ax), on_one_side(helixes)
     if not len(helixes):
         return style.say_empty(ax, "No objects")
     window = Window.of(helixes)

@@ -16,6 +16,7 @@ import shapely
 from sthelix_geo.anytime.history import by_object
 from sthelix_geo.anytime.planes import diagonals
 from sthelix_geo.anytime.rebuild import lifelong
+from sthelix_geo.anytime.sides import on_one_side
 from sthelix_geo.errors import LimitError
 from sthelix_geo.helixset import HelixSet
 from sthelix_geo.plot import marks
@@ -40,7 +41,7 @@ def report_page(helixes: HelixSet, title: str | None) -> str:
         (resources.files(__package__) / f"report.{ending}").read_text(encoding="utf-8")
         for ending in ("html", "js", "css")
     )
-    data = json.dumps(_data(helixes), separators=(",", ":"), allow_nan=False)
+    data = json.dumps(_data(on_one_side(helixes)), separators=(",", ":"), allow_nan=False)
     return Template(page).substitute(
         title=html.escape(title or "Helixes"),
         summary=html.escape(helixes.summary().partition("\n")[0]),
