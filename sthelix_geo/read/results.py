@@ -34,7 +34,7 @@ def read_layers(path: str | os.PathLike[str], kind: str) -> tuple[dict[str, pd.D
 
 def _find(path: Path) -> tuple[Path, dict[str, Any]]:
     """The result that a path names. Any one of its layers' files, or its JSON file, will do."""
-    names = [path.with_suffix(".shp"), path.with_suffix("")] if path.suffix.lower() == ".json" else [path]
+    names = [path.with_suffix(""), path.with_suffix(".shp")] if path.suffix.lower() == ".json" else [path]
     if path.suffix.lower() in FILE_SETS and "_" in path.stem[1:]:
         names.append(path.with_stem(path.stem.rpartition("_")[0]))
     for name in names:
