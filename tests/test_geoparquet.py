@@ -13,7 +13,7 @@ def test_geoparquet_round_trips_and_opens_in_geopandas(tmp_path, crs):
     scene = synthetic.scene().assign(
         note="=été", issued=pd.Timestamp("2024-01-01", tz="UTC"), crew=pd.array([3] * 17 + [None] * 17)
     )
-    helixes = sx.build(scene, id_field="name", crs=crs, output=tmp_path / "out.parquet")
+    helixes = sx.build(scene, id_field="name", time_field="time", crs=crs, output=tmp_path / "out.parquet")
     for name in ("out.parquet", "out_nodes.parquet", "out.parquet.json"):
         assert_same(helixes, sx.read_file(tmp_path / name))
     prongs = gpd.read_parquet(tmp_path / "out_prongs.parquet")

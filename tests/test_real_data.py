@@ -39,6 +39,8 @@ def test_the_command_line_on_all_cores_gives_what_python_gives_on_one(data, tmp_
 def test_katrina_is_one_helix_that_crosses_the_gulf(data):
     helixes = sx.build(data / "outline-katrina/katrina.shp")
     assert helixes.spines[["n_obs", "origin"]].to_numpy().tolist() == [[33, "centre"]]
+    every_fourth = gpd.read_file(data / "outline-katrina/katrina.shp")
+    assert [len(sx.build(every_fourth[first::4])) for first in range(4)] == [1] * 4
     assert 200 < helixes.nodes.heading.iloc[0] < 290 and (helixes.nodes.heading.iloc[-1] + 45) % 360 < 90
 
 

@@ -160,3 +160,14 @@ def test_an_object_is_followed_across_the_seam_and_over_a_pole():
     assert helixes.spines.n_obs.tolist() == [11] * 3 and helixes.events.empty and helixes.prongs.empty
     assert not helixes.outlines.at_edge.any()
     assert sorted(helixes.spines.length_m / 111e3) == pytest.approx([34.6, 39.4, 40.2], rel=0.03)
+
+
+@both_kinds
+def test_what_is_swallowed_and_never_comes_out_has_merged(kind):
+    helixes = tracked([[(30 + 4 * i, 50, 5)] * (i < 11) + [(80, 50, 16)] for i in range(19)], kind)
+    assert [event[:3] for event in events(helixes)] == [("merge", 2, 1)] and helixes.spines.n_obs[0] <= 8
+
+
+@both_kinds
+def test_a_fast_object_is_followed_round_sharp_turns(kind):
+    assert len(tracked([[(20 + 12 * (5 - abs(i - 5)), 50, 5)] for i in range(11)], kind)) == 1

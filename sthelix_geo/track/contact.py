@@ -70,6 +70,13 @@ class Contact:
                 misfit[member] = np.sqrt(weight @ (gap - terms @ step) ** 2 / max(weight.sum(), 0.25))
         return shown, misfit
 
+    def protrusion(self, guest: int, expected: np.ndarray, outline: Rings) -> tuple[float, float]:
+        """How far a guest would stick out of the host where it was ``expected``, and how far the outline does there."""
+        own = self.shapes[guest].xy
+        due = self.distances(own[:: len(own) // 40 + 1] + expected, 0).max() + self.swell[guest]
+        near = outline.xy[np.hypot(*(outline.xy - expected).T) < 2 * np.hypot(*own.T).max()]
+        return due, self.distances(near[:: len(near) // 60 + 1], 0).max() if len(near) and due > 0 else 0.0
+
     def _probes(self, outline: Rings) -> tuple[np.ndarray, np.ndarray]:
         """Points along the outline, closer together near the smaller members; and the length that each stands for."""
         dense = outline.densified(np.array([self.radius.min() / 4]))

@@ -62,12 +62,9 @@ class Tracker:
 
     def _retire_and_wake(self, time: int, blobs: Shapes) -> None:
         tracks = self.tracks
-        lost = (tracks.host > 0) & (tracks.missed >= _LOST_AFTER)
-        late = (time - tracks.time > self.max_gap_s * 1e6 * (1 + 1e-9)) & ~lost
-        for guest in np.flatnonzero(lost):
-            self.merge(tracks, int(guest), 0, time)
-        if (late | lost).any():
-            self.tracks = tracks.take(np.flatnonzero(~late & ~lost))
+        late = time - tracks.time > self.max_gap_s * 1e6 * (1 + 1e-9)
+        if late.any():
+            self.tracks = tracks.take(np.flatnonzero(~late))
         if self.nesting and late.any():
             self.dormant.add(tracks.take(np.flatnonzero(late)))
         if len(old := self.dormant.wake(blobs)):  # with no memory of their motion, which is long out of date
@@ -107,6 +104,9 @@ class _Step:
         tracks.missed += 1
         tracks.time[present], tracks.missed[present] = self.time, 0
         tracks.seen[present] += 1
+        for guest in np.flatnonzero((tracks.host > 0) & (tracks.missed >= _LOST_AFTER) & ~self.ended):
+            self.tracker.merge(tracks, int(guest), 0, self.time)
+            self.ended[guest] = True
         kept = np.flatnonzero(~self.ended)
         source = np.arange(len(tracks))
         source[alone] = len(tracks) + self.blob_of[alone]
@@ -163,10 +163,19 @@ class _Step:
             [tracks.shapes.rings.take(np.array([m])) for m in members], radius, place, tracks.swell[members], ground
         )
         outline = self.blobs.rings.take(np.array([blob]))
-        shown, misfit = contact.fit(outline.at(outline.xy + centre))
+        outline = outline.at(outline.xy + centre)
+        shown, misfit = contact.fit(outline)
         fits = (misfit < np.maximum(0.12 * radius, 0.9 * tracks.pixel[members])) & (
             np.abs(contact.swell) < 0.5 * radius + tracks.pixel[members]
         )
+        for k in np.flatnonzero(fits[0] & fits[1:]) + 1:
+            guest, rough = members[k], tracks.pixel[members[k]] + 0.03 * radius[0]
+            due, seen = contact.protrusion(int(k), self.motion[guest, 0] + turns[k], outline)
+            if seen < rough:  # out of sight, it coasts; and if it is overdue, it is not coming out
+                shown[k], fits[k] = (
+                    0,
+                    due < rough + min(0.1 * radius[k] + 2 * np.sqrt(self.doubt[guest, 0, 0]), 0.7 * radius[k]),
+                )
         if not fits.all():
             return self._pass(host, guests[fits[1:] & fits[0]])
         noise = (0.3 * tracks.pixel[members] + 0.01 * radius + 0.3 * misfit) / np.maximum(shown, 1e-3) ** 1.5
