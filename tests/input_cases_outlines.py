@@ -250,7 +250,8 @@ def kml_outlines(folder, variant):
     placemarks = []
     for shape, time in zip(fire().to_crs(4326).geometry, STAMPS, strict=True):
         ring = " ".join(f"{x!r},{y!r},0" for x, y in shape.exterior.coords)
-        polygon = f"<Polygon><outerBoundaryIs><LinearRing><coordinates>{ring}</coordinates></LinearRing></outerBoundaryIs></Polygon>"
+        ring = f"<LinearRing><coordinates>{ring}</coordinates></LinearRing>"
+        polygon = f"<Polygon><outerBoundaryIs>{ring}</outerBoundaryIs></Polygon>"
         when = f"<TimeStamp><when>{time}</when></TimeStamp>"
         if variant == "time spans":
             when = f"<TimeSpan><begin>{time}</begin><end>2030-01-01</end></TimeSpan>"

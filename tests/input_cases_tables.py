@@ -12,10 +12,22 @@ from input_files import timed_csv, write_geojson, write_text, write_vector, zigz
 from scenes import hours, track
 
 _TIMES = {
-    "offsets": (["2021-03-20T12:00+02:00", "2021-03-20T06:00-05:00", "2021-03-20T12:00Z"], "2021-03-20 10:00", [0, 3600, 7200]),
-    "an offset, then none": (["2021-03-20T12:00+02:00", "2021-03-20T11:00", "2021-03-20 12:00"], "2021-03-20 10:00", [0, 3600, 7200]),
+    "offsets": (
+        ["2021-03-20T12:00+02:00", "2021-03-20T06:00-05:00", "2021-03-20T12:00Z"],
+        "2021-03-20 10:00",
+        [0, 3600, 7200],
+    ),
+    "an offset, then none": (
+        ["2021-03-20T12:00+02:00", "2021-03-20T11:00", "2021-03-20 12:00"],
+        "2021-03-20 10:00",
+        [0, 3600, 7200],
+    ),
     "a clock change": (["2021-10-31 02:30+02:00", "2021-10-31 02:30+01:00"], "2021-10-31 00:30", [0, 3600]),
-    "fractions": (["2021-03-20 12:00:00", "2021-03-20 12:00:01.5", "2021-03-20 12:00:02.000250"], "2021-03-20 12:00", [0, 1.5, 2.00025]),
+    "fractions": (
+        ["2021-03-20 12:00:00", "2021-03-20 12:00:01.5", "2021-03-20 12:00:02.000250"],
+        "2021-03-20 12:00",
+        [0, 1.5, 2.00025],
+    ),
     "before 1970": (["1851-06-25 00:00", "1851-06-25 06:00:00.25"], "1851-06-25", [0, 21600.25]),
     "years": (["1936.0", "1937.0"], "1936-01-01", [0, 366 * 86400]),
     "epoch ms": (["1616241600000", "1616241600500"], "2021-03-20 12:00", [0, 0.5]),
@@ -24,7 +36,7 @@ _TIMES = {
     "UTC in words": (["2021-03-20 12:00:00 UTC", "2021/03/20 15:00:00 GMT+2"], "2021-03-20 12:00", [0, 3600]),
     "24 o'clock": (["2021-03-20 23:00", "2021-03-20 24:00"], "2021-03-20 23:00", [0, 3600]),
     "a leap second": (["2016-12-31T23:59:58Z", "2016-12-31T23:59:60Z"], "2016-12-31 23:59:58", [0, 2]),
-}  # fmt: skip
+}
 
 
 def at(first, seconds):
@@ -52,7 +64,11 @@ def wall_clock_through_a_repeated_hour(folder):
 
 @case("times", "date and time", "parts")
 def in_several_columns(folder, variant):
-    header, row = ("Date,Time", "2021-03-20,{}:30") if variant == "date and time" else ("Year,Month,Day,Hour,Minute", "2021,3,20,{},30")  # fmt: skip
+    header, row = (
+        ("Date,Time", "2021-03-20,{}:30")
+        if variant == "date and time"
+        else ("Year,Month,Day,Hour,Minute", "2021,3,20,{},30")
+    )
     rows = [f"{row.format(9 + i)},{lon},{lat}" for i, (lon, lat) in enumerate(zip(*zigzag(3), strict=True))]
     path = write_text(folder / "track.csv", "\n".join([f"{header},lon,lat", *rows]))
     return Trial(path, {}, at("2021-03-20 09:30", [0, 3600, 7200]))
@@ -111,9 +127,11 @@ _SAVED = {
     "joined files": CLEAN.replace(STAMPS[2], "time,lon,lat\n" + STAMPS[2]),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
     "index column": "".join(f"{i - 1 if i else ''},{row}\n" for i, row in enumerate(CLEAN.splitlines())),
-    "compass letters": "time,lon,lat\n" + "".join(f"{t},{x}E,{y}° N\n" for t, x, y in zip(STAMPS, *zigzag(4), strict=True)),
-    "everything": "\ufeffSurvey;;\r\n\r\n" + CLEAN.replace(",", ";").replace(".", ",").replace("lon;lat", "Longitude;LAT"),
-}  # fmt: skip
+    "compass letters": "time,lon,lat\n"
+    + "".join(f"{t},{x}E,{y}° N\n" for t, x, y in zip(STAMPS, *zigzag(4), strict=True)),
+    "everything": "\ufeffSurvey;;\r\n\r\n"
+    + CLEAN.replace(",", ";").replace(".", ",").replace("lon;lat", "Longitude;LAT"),
+}
 
 
 @case("csv", *_SAVED)
@@ -144,8 +162,11 @@ _SPOILT = {
     "degrees and minutes": (CLEAN.replace("60.2500", "60°15'"), "60°15'.* is not a number"),
     "swapped": (CLEAN.replace("24.", "124.").replace("lon,lat", "lat,lon"), "not on the Earth"),
     "x and y": (CLEAN.replace("lon,lat", "x,y"), "no CRS"),
-    "two pairs": (CLEAN.replace("lon,lat", "lon,lat,longitude,latitude").replace("0\n", "0,1,2\n").replace("5\n", "5,1,2\n"), "no one pair"),
-}  # fmt: skip
+    "two pairs": (
+        CLEAN.replace("lon,lat", "lon,lat,longitude,latitude").replace("0\n", "0,1,2\n").replace("5\n", "5,1,2\n"),
+        "no one pair",
+    ),
+}
 
 
 @case("csv", *_SPOILT)

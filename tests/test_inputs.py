@@ -12,7 +12,17 @@ from sthelix_geo.cli import main
 from sthelix_geo.cli.parser import flag
 
 NAMES = input_cases.names()
-_READ_BY_GDAL = ("outlines", "drawn", "stored_as", "open_ring", "geojson", "typed_field", "formats/", "ids/long", "awkward_text")  # fmt: skip
+_READ_BY_GDAL = (
+    "outlines",
+    "drawn",
+    "stored_as",
+    "open_ring",
+    "geojson",
+    "typed_field",
+    "formats/",
+    "ids/long",
+    "awkward_text",
+)
 
 
 def in_python(trial, **more):

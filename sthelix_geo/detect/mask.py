@@ -79,7 +79,7 @@ def _sample(pixels: Pixels, side: int) -> np.ndarray:
 
 
 def undeclared_nodata(pixels: Pixels, passing: Callable[[np.ndarray], np.ndarray] | None = None) -> list[float]:
-    """The stored values, at either extreme, that look like a fill; only those that are ``passing``, if that is given."""
+    """The stored values, at either extreme, that look like a fill, of all or of those that are ``passing``."""
     glance = _sample(pixels, _GLANCE)
     ends = np.unique([glance.min(), glance.max()])[::-1] if len(glance) else glance
     ends = ends if passing is None else ends[passing(ends)]

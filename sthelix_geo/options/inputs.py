@@ -49,7 +49,8 @@ class TableOptions(InputOptions):
     id_field: str | None = option(
         "field",
         None,
-        "The field that says which object a feature belongs to, or file for one object a file. Without it, outlines are tracked.",
+        "The field that says which object a feature belongs to, or file for one object a file. "
+        "Without it, outlines are tracked.",
     )
     single: bool = option("flag", False, "All features belong to one object.")
     x_field: str | None = option("field", None, "The column with x or longitude, in a table.", advanced=True)

@@ -92,8 +92,8 @@ def horizontal(
         return Grid.regular(ground, (rows, columns), (1.0, 0.0, 0.0, 0.0, -1.0, float(rows))), *data.dims[-2:]
     else:
         raise InputError(
-            f"{source}: {data.name} has no georeferencing, since its axes {listed(data.dims)} have no coordinates named "
-            "longitude and latitude, or x and y. Add them, or give `input_crs` local to take each pixel as a metre.",
+            f"{source}: {data.name} has no georeferencing, since its axes {listed(data.dims)} have no coordinates "
+            "named longitude and latitude, or x and y. Add them, or give `input_crs` local for pixels of a metre.",
             asks=("input_crs", ["local"]),
         )
     if len(x.dims) == 1 and x.dims == y.dims:
@@ -170,7 +170,7 @@ def time_axis(
         clocks = [v for v in clocks if preferred(v)] or clocks
     if len(clocks) > 1:
         raise InputError(
-            f"{source} has several coordinates that could be the time: {listed([v.name for v in clocks])}. Give `time_field`.",
+            f"{source}: the time could be {listed([v.name for v in clocks])}. Give `time_field`.",
             asks=("time_field", [v.name for v in clocks]),
         )
     if clocks and clocks[0].dims and clocks[0].dims[0] not in extra:  # one time, on an axis that the data lack

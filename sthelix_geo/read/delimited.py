@@ -73,7 +73,7 @@ def _layout(lines: list[str], path: Path) -> tuple[str, int, list[str], list[lis
         ]
         width = Counter(len(rows[i]) for i in data).most_common(1)[0][0] if data else 0
         named = [sum(bool(cell.strip()) and not _NUMBER.fullmatch(cell) for cell in row) for row in rows[:30]]
-        # A title may hold a number and a delimiter too, so the header is the row with the most names that fits the data.
+        # A title may hold a number and a delimiter too, so the header is the fitting row with the most names.
         fitting = [i for i, row in enumerate(rows[:30]) if named[i] > 1 and (not data or abs(len(row) - width) <= 1)]
         if fitting and not (delimiter == " " and best):
             header = max(fitting, key=named.__getitem__)

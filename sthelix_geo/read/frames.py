@@ -68,7 +68,5 @@ def _on_the_real_calendar(frames: list[Frame], shift: int | None) -> list[Frame]
     shift = date - first.time if shift is None else shift
     drift = max(abs(frame.time + shift - frame.calendar[1]) for frame in frames if frame.calendar)
     if drift:
-        warn(
-            f"The {name} calendar keeps its elapsed times, so dates drift from the model's by up to {drift / 864e8:.0f} d."
-        )
+        warn(f"The {name} calendar keeps its elapsed times, so its dates drift by up to {drift / 864e8:.0f} d.")
     return [replace(frame, time=frame.time + shift, calendar=(name, shift)) for frame in frames]

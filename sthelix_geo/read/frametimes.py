@@ -13,7 +13,8 @@ from sthelix_geo.read.times import looks_like_dates, parse_time, parse_times, st
 from sthelix_geo.times import time_text
 
 _YEAR = r"(?<![0-9])(?P<Y>1[89][0-9]{2}|2[01][0-9]{2})"
-_CLOCK = r"(?:(?:[-_. ]|[-_.]?[TtS])?(?P<H>[0-9]{2})(?:[-_:.h]?(?P<M>[0-9]{2})(?:[-_:.m]?(?P<S>[0-9]{2})(?:\.?(?P<f>[0-9]{1,6}))?)?)?)?"
+_SECONDS = r"(?:[-_:.m]?(?P<S>[0-9]{2})(?:\.?(?P<f>[0-9]{1,6}))?)?"
+_CLOCK = r"(?:(?:[-_. ]|[-_.]?[TtS])?(?P<H>[0-9]{2})(?:[-_:.h]?(?P<M>[0-9]{2})" + _SECONDS + ")?)?"
 _DAY = _YEAR + r"(?P<sep>[-_.]?)(?P<m>0[1-9]|1[012])(?P=sep)(?P<d>[0-3][0-9])"
 _END = r"(?![0-9])"
 _FORMS = [

@@ -109,7 +109,7 @@ def _grid(file: Any, path: Path, options: FrameOptions, grids: dict[Any, Grid]) 
         if file.transform.is_identity and not local:
             remedy = "Warp it to a CRS first" if file.gcps[0] or file.rpcs else "Georeference it"
             raise InputError(
-                f"{path.name} has no georeferencing. {remedy}, or give `input_crs` local to take each pixel as a metre.",
+                f"{path.name} has no georeferencing. {remedy}, or give `input_crs` local for pixels of a metre.",
                 asks=("input_crs", ["local"]),
             )
         if file.transform.is_identity:

@@ -12,15 +12,27 @@ import pyogrio
 import pyogrio.errors
 
 from sthelix_geo.errors import InputError, need
+from sthelix_geo.locks import settle
 from sthelix_geo.shapes.repair import as_multipolygons
-from sthelix_geo.stored import FILE_SETS, FORMAT_VERSION, layer_path, read_meta
+from sthelix_geo.stored import FILE_SETS, FORMAT_VERSION, META_TABLE, index_path, layer_path, read_meta
 
+_TRIES = 5
 _OWN_KEYS = ("format_version", "kind", "written_by", "crs", "layers")
 
 
 def read_layers(path: str | os.PathLike[str], kind: str) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     """The layers of a result with the names and types that they were written with, and its ``meta``."""
-    path, meta = _find(Path(path))
+    for _ in range(_TRIES):  # a feed may replace the file between the reading of two layers
+        path, meta = _find(Path(path))
+        index = index_path(path) if path.suffix.lower() in FILE_SETS else path
+        before = index.stat()
+        result = _read(path, read_meta(path) or meta, kind)
+        if index.exists() and (index.stat().st_ino, index.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns):
+            return result
+    raise InputError(f"{path} changed {_TRIES} times while it was being read. Read it when its writer has ended.")
+
+
+def _read(path: Path, meta: dict[str, Any], kind: str) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     if not isinstance(meta["format_version"], int) or meta["format_version"] > FORMAT_VERSION:
         raise InputError(
             f"{path} has format version {meta['format_version']}, and this release reads up to {FORMAT_VERSION}. "
@@ -28,6 +40,8 @@ def read_layers(path: str | os.PathLike[str], kind: str) -> tuple[dict[str, pd.D
         )
     if meta["kind"] != kind:
         raise InputError(f"{path} holds {meta['kind']}, and {kind} are needed here. Give another file.")
+    if not isinstance(meta.get("layers"), dict) or "crs" not in meta:
+        raise InputError(f"The table {META_TABLE} of {path} has lost some of its rows. Write the file again.")
     layers = {name: _layer(path, name, described, meta["crs"]) for name, described in meta["layers"].items()}
     return layers, {key: value for key, value in meta.items() if key not in _OWN_KEYS}
 
@@ -38,6 +52,8 @@ def _find(path: Path) -> tuple[Path, dict[str, Any]]:
     if path.suffix.lower() in FILE_SETS and "_" in path.stem[1:]:
         names.append(path.with_stem(path.stem.rpartition("_")[0]))
     for name in names:
+        if name.suffix.lower() in FILE_SETS:
+            settle(name)
         if (meta := read_meta(name)) is not None:
             return name, meta
     if not path.exists():

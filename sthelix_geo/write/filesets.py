@@ -6,7 +6,7 @@ from typing import Any
 
 from sthelix_geo.errors import OutputError
 from sthelix_geo.stored import FILE_SETS, index_path, layer_path, read_meta
-from sthelix_geo.write.atomic import put_in_place
+from sthelix_geo.write.atomic import put_all_in_place
 from sthelix_geo.write.styles import is_users_style
 
 
@@ -26,26 +26,5 @@ def put_set_in_place(path: Path, folder: Path, meta: dict[str, Any]) -> list[Pat
     if index.exists() and read_meta(path) is None:
         raise OutputError(f"{index} is a file of your own, and the result needs its name. Choose another output.")
     (folder / index.name).write_text(json.dumps(meta, indent=1), encoding="utf-8")
-    _swap(path, folder, files_of(path, layers))
+    put_all_in_place(folder, files_of(path, layers))
     return [*(file for name in layers if (file := layer_path(path, name)).exists()), index]
-
-
-def _swap(path: Path, folder: Path, files: list[Path]) -> None:
-    """Set the old files aside and move the new ones in, the index last. If that fails, put the old ones back."""
-    aside = folder / "old"
-    aside.mkdir()
-    moved = []
-    try:
-        for file in reversed(files):
-            if file.exists():
-                file.replace(aside / file.name)
-        for file in files:
-            if (folder / file.name).exists():
-                put_in_place(folder / file.name, file)
-                moved.append(file)
-    except BaseException:
-        for file in moved:
-            file.unlink()
-        for file in aside.iterdir():
-            file.replace(path.with_name(file.name))
-        raise

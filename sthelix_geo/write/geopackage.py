@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Mapping
-from contextlib import closing
+from contextlib import closing, nullcontext
 from itertools import chain
 from operator import length_hint
 from pathlib import Path
@@ -14,7 +14,7 @@ import pandas as pd
 from sthelix_geo import progress
 from sthelix_geo.errors import OutputError
 from sthelix_geo.stored import META_TABLE, read_meta
-from sthelix_geo.write.atomic import copy_database, put_in_place
+from sthelix_geo.write.atomic import put_in_place, revising
 from sthelix_geo.write.columns import write_table
 from sthelix_geo.write.styles import embed_styles, styles_for
 
@@ -30,19 +30,18 @@ def write_geopackage(
     before: Iterable[Mapping[str, pd.DataFrame]],
 ) -> list[Path]:
     """Build the file in ``folder``, then put it in place."""
-    draft, replaced = folder / "draft.gpkg", []
-    if _is_database(path):
-        copy_database(path, draft)
-        replaced = _drop_earlier_result(draft, path, list(layers))
+    draft, exists = folder / "draft.gpkg", _is_database(path)
     table = pd.DataFrame({"key": list(meta), "value": [json.dumps(value) for value in meta.values()]})
     begun: set[str] = set()
     everything = chain.from_iterable(part.items() for part in chain(before, [{**layers, META_TABLE: table}]))
-    for name, layer in progress.steps(everything, "Writing layers", (length_hint(before) + 1) * len(layers) + 1):
-        # Version 1.2, since older QGIS warns of any later one.
-        how = {"driver": "GPKG", "dataset_options": {"VERSION": "1.2"}, "append": name in begun}
-        write_table(draft, name, layer, types.get(name), **how)
-        begun.add(name)
-    embed_styles(draft, styles_for(layers, meta), replaced)
+    with revising(path, draft) if exists else nullcontext():
+        replaced = _drop_earlier_result(draft, path, list(layers)) if exists else []
+        for name, layer in progress.steps(everything, "Writing layers", (length_hint(before) + 1) * len(layers) + 1):
+            # Version 1.2, since older QGIS warns of any later one.
+            how = {"driver": "GPKG", "dataset_options": {"VERSION": "1.2"}, "append": name in begun}
+            write_table(draft, name, layer, types.get(name), **how)
+            begun.add(name)
+        embed_styles(draft, styles_for(layers, meta), replaced)
     put_in_place(draft, path)
     return [path]
 
