@@ -22,7 +22,7 @@ from sthelix_geo.read.video import open_clip
 from sthelix_geo.video.axes import strands_layer
 from sthelix_geo.video.labels import check_labels, write_labels
 from sthelix_geo.video.linking import AT_A_TIME, link_windows
-from sthelix_geo.video.spool import Spool
+from sthelix_geo.spool import Spool
 from sthelix_geo.video.tracing import MEASURES, trace_frame
 from sthelix_geo.video.windows import Clustered, cluster_clip
 from sthelix_geo.write.files import whole_file

@@ -10,7 +10,7 @@ from sthelix_geo.detect.meanshift import means_by
 from sthelix_geo.detect.regions import Regions, connected_pieces, fewer, successions, tidy, touching
 from sthelix_geo.errors import counted, warn
 from sthelix_geo.ragged import argmax_by, group_offsets
-from sthelix_geo.video.spool import Spool
+from sthelix_geo.spool import Spool
 from sthelix_geo.video.windows import ANGLES, FLOW, LUV, TRAITS, Clustered, Window
 
 AT_A_TIME = 200

@@ -1,4 +1,4 @@
-"""Arrays parked in a temporary file, so that a long clip needs no more memory than a short one."""
+"""Arrays parked in a temporary file, so that a long run needs no more memory than a short one."""
 
 import io
 import tempfile
@@ -6,6 +6,7 @@ import threading
 import weakref
 import zlib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,9 @@ from sthelix_geo.errors import OutputError
 class Spool:
     """A list of records, each a dict of arrays. The file has no name, and goes when the spool does."""
 
-    def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(4 << 20)  # noqa: SIM115 (it lives as long as the result)
+    def __init__(self, folder: Path | None = None, *, squeeze: bool = True) -> None:
+        self._folder, self._level = folder, int(squeeze)
+        self._file = tempfile.SpooledTemporaryFile(4 << 20, dir=folder)  # noqa: SIM115 (it outlives this call)
         self._lock = threading.Lock()
         self._ends = [0]
         weakref.finalize(self, self._file.close)
@@ -26,11 +28,10 @@ class Spool:
         buffer = io.BytesIO()
         np.savez(buffer, **record)
         try:
-            self._ends.append(self._ends[-1] + self._file.write(zlib.compress(buffer.getbuffer(), 1)))
+            self._ends.append(self._ends[-1] + self._file.write(zlib.compress(buffer.getbuffer(), self._level)))
         except OSError as error:
-            raise OutputError(
-                f"The temporary folder cannot hold the clip's hierarchy ({error}). Free some space, or set TMPDIR."
-            ) from None
+            where, remedy = self._folder or "The temporary folder", "" if self._folder else ", or set TMPDIR"
+            raise OutputError(f"{where} cannot hold the work so far ({error}). Free some space{remedy}.") from None
 
     def __len__(self) -> int:
         return len(self._ends) - 1
