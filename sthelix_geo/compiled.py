@@ -22,7 +22,7 @@ def kernel(cost_us: float) -> Callable[[Function], Function]:
     ``cost_us`` is roughly what plain Python spends on each row of the first argument. Kernels are interpreted until
     those costs add up to the cost of loading numba, so a small job never loads it. Both ways must give the same
     result: do arithmetic in int64 and float64 only. numba's cache notices edits to the kernel's own file alone, so
-    keep a kernel's `inner` functions in that file.
+    after editing an `inner` function that lives elsewhere, delete the cache in ``__pycache__``.
     """
 
     def decorate(function: Function) -> Function:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from sthelix_geo.options.helixes import BuildOptions
 from sthelix_geo.read.sources import expand, is_path
 from sthelix_geo.run.append import carried_on, joined
 from sthelix_geo.run.parts import parts_of
-from sthelix_geo.run.spool import Spool
+from sthelix_geo.run.spool import LayerSpool
 from sthelix_geo.workers import connected
 from sthelix_geo.write.files import check_target, locked, write_layers
 
@@ -71,11 +71,8 @@ def build_file(
     """As `build`, but objects go to disk as they end, so the result need not fit in memory. Returns its summary."""
     if append:
         return build(source, output=output, overwrite=overwrite, append=append, compact=compact, **options).summary()
-    target, tally = Path(output), Tally()
-    with (
-        _run(source, target, overwrite, False, compact, options) as (parts, _, inputs),
-        closing(Spool(target)) as spool,
-    ):
+    target, tally, spool = Path(output), Tally(), LayerSpool(Path(output))
+    with _run(source, target, overwrite, False, compact, options) as (parts, _, inputs):
         last = None
         for part in parts:
             if last is not None:

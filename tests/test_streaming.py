@@ -15,11 +15,11 @@ def radar(tmp_path_factory):
 @pytest.fixture
 def small_parts(monkeypatch):
     """The sizes of the parts that went to disk, with a part every few frames."""
-    sizes, add = [], spool.Spool.add
+    sizes, add = [], spool.LayerSpool.add
     monkeypatch.setattr(observe, "_BETWEEN_PAUSES", 60)
     monkeypatch.setattr(derive, "_FEWEST_IN_A_PART", 5)
     monkeypatch.setattr(
-        spool.Spool, "add", lambda self, layers: sizes.append(len(layers["outlines"])) or add(self, layers)
+        spool.LayerSpool, "add", lambda self, layers: sizes.append(len(layers["outlines"])) or add(self, layers)
     )
     return sizes
 

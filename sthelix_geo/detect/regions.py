@@ -8,6 +8,7 @@ import numpy as np
 
 from sthelix_geo.compiled import inner, kernel
 from sthelix_geo.detect.meanshift import means_by
+from sthelix_geo.unionfind import root_of, unite
 
 # In the units of the features:
 _ALIKE = 0.3
@@ -76,8 +77,8 @@ def successions(labels: np.ndarray, colours: np.ndarray) -> np.ndarray:
     alike = np.linalg.norm(colours[a] - colours[b], axis=1) < _ALIKE
     parents = np.arange(count)
     for pair in zip(a[alike], b[alike], strict=True):
-        _join(parents, *pair)
-    return np.unique([_root(parents, region) for region in range(count)], return_inverse=True)[1]
+        unite(parents, *pair)
+    return np.unique([root_of(parents, region) for region in range(count)], return_inverse=True)[1]
 
 
 def fewer(regions: Regions, count: int) -> np.ndarray:
@@ -98,20 +99,6 @@ def _distinct(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.column_stack([keys >> 32, keys & 0xFFFFFFFF])
 
 
-@inner
-def _root(parents: np.ndarray, item: int) -> int:
-    while parents[item] != item:
-        parents[item] = parents[parents[item]]
-        item = parents[item]
-    return item
-
-
-@inner
-def _join(parents: np.ndarray, a: int, b: int) -> None:
-    a, b = _root(parents, a), _root(parents, b)
-    parents[max(a, b)] = min(a, b)
-
-
 @kernel(cost_us=100_000)
 def _connect(clusters: np.ndarray, shifts: np.ndarray, camera: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     frames, height, width = clusters.shape
@@ -121,21 +108,21 @@ def _connect(clusters: np.ndarray, shifts: np.ndarray, camera: np.ndarray, gaps:
         if cluster < 0:
             continue
         if column and flat[i - 1] == cluster:
-            _join(parents, i, i - 1)
+            unite(parents, i, i - 1)
         if row and flat[i - width] == cluster:
-            _join(parents, i, i - width)
+            unite(parents, i, i - width)
         if t + 1 < frames:
             column += int(np.floor((shifts[cluster, 0] + camera[t, 0]) * gaps[t] + 0.5))
             row += int(np.floor((shifts[cluster, 1] + camera[t, 1]) * gaps[t] + 0.5))
             if 0 <= row < height and 0 <= column < width and clusters[t + 1, row, column] == cluster:
-                _join(parents, i, ((t + 1) * height + row) * width + column)
+                unite(parents, i, ((t + 1) * height + row) * width + column)
     pieces, count = np.full(len(flat), -1), 0
     for i in range(len(flat)):
         if flat[i] >= 0 and parents[i] == i:
             pieces[i] = count
             count += 1
         elif flat[i] >= 0:
-            pieces[i] = pieces[_root(parents, i)]
+            pieces[i] = pieces[root_of(parents, i)]
     return pieces.reshape(clusters.shape)
 
 
@@ -164,7 +151,7 @@ def _merge(borders: np.ndarray, sizes: np.ndarray, traits: np.ndarray, count: in
     heapq.heapify(heap)
     while heap:
         known, i = heapq.heappop(heap)
-        a, b = _root(parents, borders[i, 0]), _root(parents, borders[i, 1])
+        a, b = root_of(parents, borders[i, 0]), root_of(parents, borders[i, 1])
         if a == b:
             continue
         cost = _cost(sizes, traits, a, b, speck)
@@ -178,5 +165,5 @@ def _merge(borders: np.ndarray, sizes: np.ndarray, traits: np.ndarray, count: in
             parents[b] = a
             left -= 1
     for i in range(len(parents)):
-        parents[i] = _root(parents, i)
+        parents[i] = root_of(parents, i)
     return parents

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sthelix_geo.compiled import inner, kernel
+from sthelix_geo.compiled import kernel
 from sthelix_geo.ragged import ranges
+from sthelix_geo.unionfind import unite
 
 
 @dataclass(frozen=True)
@@ -73,20 +74,6 @@ class Runs:
         return np.concatenate(links)
 
 
-@inner
-def _root(parent: np.ndarray, i: int) -> int:
-    while parent[i] != i:
-        parent[i] = parent[parent[i]]
-        i = parent[i]
-    return i
-
-
-@inner
-def _unite(parent: np.ndarray, i: int, j: int) -> None:
-    i, j = _root(parent, i), _root(parent, j)
-    parent[max(i, j)] = min(i, j)
-
-
 @kernel(cost_us=5)
 def _pieces(row: np.ndarray, start: np.ndarray, end: np.ndarray, reach: int, links: np.ndarray) -> np.ndarray:
     parent, above = np.arange(len(row)), 0
@@ -95,10 +82,10 @@ def _pieces(row: np.ndarray, start: np.ndarray, end: np.ndarray, reach: int, lin
             above += 1
         j = above
         while row[j] < row[i] and start[j] < end[i] + reach:
-            _unite(parent, i, j)
+            unite(parent, i, j)
             j += 1
     for link in range(len(links)):
-        _unite(parent, links[link, 0], links[link, 1])
+        unite(parent, links[link, 0], links[link, 1])
     for i in range(len(row)):
         parent[i] = parent[parent[i]]
     return parent

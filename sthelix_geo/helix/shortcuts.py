@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from sthelix_geo.compiled import inner, kernel
+from sthelix_geo.unionfind import root_of
 
 Track = tuple[np.ndarray, np.ndarray, np.ndarray, float]
 
@@ -119,14 +120,6 @@ def _first_too_far(
 
 
 @inner
-def _unreached(skip: np.ndarray, j: int) -> int:
-    while skip[j] != j:
-        skip[j] = skip[skip[j]]
-        j = skip[j]
-    return j
-
-
-@inner
 def _narrow(
     p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, i: int, k: int, limit: float, box: np.ndarray
 ) -> bool:
@@ -165,7 +158,7 @@ def _search(p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, limi
             i = passed = anchors[len(anchors) - 1 - rank]
             for axis in range(3):
                 box[axis], box[axis + 3] = -np.inf, np.inf
-            j = _unreached(skip, i + 1)
+            j = root_of(skip, i + 1)
             while j < count:
                 stride = (j - passed) // 6 + 2
                 for k in range(passed + stride, j, stride):  # a few of the fixes that were reached already
@@ -185,7 +178,7 @@ def _search(p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, limi
                         credit += _CREDIT_PER_FIX // saving * max(j - farthest, 0)
                         farthest = max(farthest, j)
                 leap = 1 if credit > 0 else max(1, min((j - i) // 8, count - 1 - j))
-                j = _unreached(skip, j + leap)
+                j = root_of(skip, j + leap)
     return parent
 
 

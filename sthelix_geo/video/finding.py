@@ -19,10 +19,10 @@ from sthelix_geo.options.video import LabelOptions, LevelOptions, StrandOptions
 from sthelix_geo.parallel import in_order
 from sthelix_geo.read.clip import Clip
 from sthelix_geo.read.video import open_clip
+from sthelix_geo.spool import Spool
 from sthelix_geo.video.axes import strands_layer
 from sthelix_geo.video.labels import check_labels, write_labels
 from sthelix_geo.video.linking import AT_A_TIME, link_windows
-from sthelix_geo.spool import Spool
 from sthelix_geo.video.tracing import MEASURES, trace_frame
 from sthelix_geo.video.windows import Clustered, cluster_clip
 from sthelix_geo.write.files import whole_file

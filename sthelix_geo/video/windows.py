@@ -13,8 +13,8 @@ from sthelix_geo.errors import LimitError
 from sthelix_geo.options.video import LEVELS, StrandOptions
 from sthelix_geo.parallel import cores
 from sthelix_geo.read.clip import Clip
-from sthelix_geo.video.shots import Still, stills, working_shape
 from sthelix_geo.spool import Spool
+from sthelix_geo.video.shots import Still, stills, working_shape
 
 RADII = [0.4 * 1.25**level for level in range(LEVELS)]
 # A region's traits begin with the seven that merging reads.
