@@ -19,6 +19,7 @@ from sthelix_geo.helix.summary import Tally, overview
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.uses import ArrivalOptions, OutlineOptions, PlotOptions
 from sthelix_geo.read.results import read_layers
+from sthelix_geo.stored import FILE_SETS, index_path
 from sthelix_geo.times import to_stamps
 from sthelix_geo.write.files import write_layers
 
@@ -192,5 +193,6 @@ def read_file(path: str | os.PathLike[str]) -> HelixSet:
 def read_input(path: str | os.PathLike[str]) -> HelixSet:
     """As `read_file`, for a command's input: nothing that is made from it may be written over it."""
     path = Path(path)
-    indexes = [path.with_name(f"{stem}.json") for stem in (path.stem, path.stem.rpartition("_")[0])]
+    names = (path, path.with_stem(path.stem.rpartition("_")[0] or path.stem))  # one layer's file may stand for a set
+    indexes = [index_path(name) for name in names if path.suffix.lower() in FILE_SETS]
     return replace(read_file(path), files=(path, *indexes))

@@ -173,6 +173,14 @@ def test_the_command_writes_a_layer_and_spares_its_input(tmp_path, name):
     assert len(sthelix_geo.read_file(source).outlines) == 5
 
 
+def test_a_geoparquet_input_is_spared_too(tmp_path):
+    pytest.importorskip("pyarrow")
+    source = tmp_path / "in.parquet"
+    for name in (source, sthelix_geo.build(synthetic.fire(5)).to_file(source)[0]):
+        assert main(["outlines", str(name), "--every", "1h", "-o", str(source), "--overwrite"]) == 2
+    assert len(sthelix_geo.read_file(source).outlines) == 5
+
+
 def test_interpolation_halves_the_error_on_katrina(data):
     ours, nearest = interpolating(real(data, "Katrina"))
     assert ours <= nearest / 2

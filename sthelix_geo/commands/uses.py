@@ -37,7 +37,7 @@ def _plot(helixes: Any, *, output: str, overwrite: bool, **options: Any) -> str:
 
 
 _HELIXES = Argument("helixes", "A file of helixes that `sthelix build` wrote.")
-_LAYERS = "A GeoPackage (.gpkg), or Shapefiles (.shp)."
+_LAYERS = "A GeoPackage (.gpkg), Shapefiles (.shp) or GeoParquet (.parquet)."
 
 COMMANDS = (
     Command(
