@@ -95,8 +95,8 @@ class Ground:
     def try_lonlat(self, x: np.ndarray, y: np.ndarray) -> Pair:
         """As `lonlat`, with NaN for what is not on the Earth."""
         lon, lat = self._transform(x, y, "FORWARD")
-        if self.local:
-            return lon, lat
+        if self.local:  # beyond this lie fill values such as 1e20, at which a millimetre is lost in rounding
+            return np.where(np.abs(lon) < 1e10, lon, np.nan), np.where(np.abs(lat) < 1e10, lat, np.nan)
         off = ~(np.isfinite(lon) & (np.abs(lat) <= 90 + 1e-6))
         if off.any() or (self.crs.is_geographic and (off := np.abs(lon) > 720).any()):
             lon, lat = np.where(off, np.nan, lon), np.where(off, np.nan, lat)
