@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import struct
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,23 @@ def layer_path(path: Path, layer: str) -> Path:
 def index_path(path: Path) -> Path:
     """The JSON file with the key-value table of a set of files."""
     return path.with_suffix(".json" if path.suffix.lower() == ".shp" else ".parquet.json")
+
+
+def part_cut_short(path: Path, rows: int | None = None) -> Path | None:
+    """A part of a Shapefile that is shorter than its header says, or has not so many ``rows``.
+
+    GDAL says nothing of that: it reads on without those features, and writes on past the end of a full disk.
+    """
+    for suffix in (".shp", ".shx", ".dbf"):
+        if (file := path.with_suffix(suffix if path.suffix.islower() else suffix.upper())).exists():
+            with file.open("rb") as opened:
+                header = opened.read(32)
+            count, start, size = struct.unpack_from("<IHH", header.ljust(32), 4)
+            length = start + count * size if suffix == ".dbf" else 2 * int.from_bytes(header[24:28], "big")
+            count = {".dbf": count, ".shx": (length - 100) // 8}.get(suffix, rows)
+            if file.stat().st_size < max(length, 32) or rows not in (None, count):
+                return file
+    return None
 
 
 def read_meta(path: Path) -> dict[str, Any] | None:

@@ -72,6 +72,7 @@ def names():
 
 
 def prepare(name, folder):
+    assert name in names()
     inputs = folder / "in"
     inputs.mkdir(parents=True)
     with warnings.catch_warnings():
@@ -144,3 +145,7 @@ def holds(**wanted):
         assert {name: found[name] for name in wanted} == wanted | times
 
     return check
+
+
+def module_of(name):
+    return getattr(_CASES[name], "func", _CASES[name]).__module__.rpartition(".")[2]

@@ -16,6 +16,7 @@ import shapely
 from sthelix_geo.errors import InputError, listed
 
 _CONTAINERS = ("kml", "Document", "Folder")
+_DAMAGE = (ElementTree.ParseError, zipfile.BadZipFile, zlib.error, OSError, ValueError, LookupError, RuntimeError)
 Row = tuple[dict[str, Any], shapely.Geometry | None]
 
 
@@ -26,7 +27,7 @@ def read_kml(path: Path, folder: str | None) -> tuple[pd.DataFrame, np.ndarray]:
         for element in root.iter():
             element.tag = element.tag.rpartition("}")[2]
         rows = list(_rows(root, {}))
-    except (ElementTree.ParseError, zipfile.BadZipFile, zlib.error, OSError, ValueError, RecursionError) as error:
+    except _DAMAGE as error:
         raise InputError(f"{path} cannot be read as KML ({error}). Export it again.") from None
     if root.tag not in _CONTAINERS or (not rows and root.find(".//NetworkLink") is not None):
         raise InputError(f"{path} holds no KML features of its own. If it is a link, save what it shows as KML.")

@@ -1,7 +1,6 @@
 """The features of one vector file, through pyogrio or fiona."""
 
 import re
-import struct
 import warnings
 import zipfile
 from dataclasses import dataclass, field
@@ -19,7 +18,7 @@ from sthelix_geo.errors import InputError, SthelixError, listed, need
 from sthelix_geo.options.inputs import TableOptions
 from sthelix_geo.read.delimited import read_delimited
 from sthelix_geo.read.sources import TEXT_TABLES, gdal_name, is_remote, local_file, suffix_of
-from sthelix_geo.stored import META_TABLE
+from sthelix_geo.stored import META_TABLE, part_cut_short
 
 _JSON = (".geojson", ".json", ".geojsonl")
 _ZIPPED = re.compile(r"(?i)(?!__MACOSX/).*\.(shp|gpkg|geojson|fgb|gml|tab|gdb(?=/))")
@@ -82,8 +81,8 @@ def read_features(path: Path, options: TableOptions) -> list[Features]:
             warnings.filterwarnings("ignore", _HARMLESS)
             if suffix in (".parquet", ".geoparquet", ".feather"):
                 return [from_frame(_arrow_table(local_file(path, "Parquet")))]
-            if suffix == ".shp" and not is_remote(path):
-                _refuse_if_cut_short(path)
+            if suffix == ".shp" and (part := part_cut_short(path)):
+                raise InputError(f"{path} is cut short in its {part.suffix} file. Copy or download it again.")
             name, layer = _data_set(path, options.layer)
             # GDAL's own reading of dates in JSON guesses the order of 20/03/21, and stops at the millisecond.
             how = {"DATE_AS_STRING": "YES"} if suffix_of(Path(name)) in _JSON else {}
@@ -114,16 +113,6 @@ def _arrow_table(path: Path) -> pd.DataFrame:
         return gpd.read_feather(path)
     shaped = b"geo" in (need("pyarrow.parquet", "Parquet").read_schema(path).metadata or {})
     return gpd.read_parquet(path) if shaped else pd.read_parquet(path)
-
-
-def _refuse_if_cut_short(path: Path) -> None:
-    """GDAL may drop the features that are cut off, or only their geometry. Each header tells its file's length."""
-    for file in filter(Path.exists, (path, path.with_suffix(".dbf" if path.suffix.islower() else ".DBF"))):
-        with file.open("rb") as opened:
-            header = opened.read(28).ljust(28, b"\0")
-        records, start, size = struct.unpack_from("<IHH", header, 4)
-        if file.stat().st_size < (2 * int.from_bytes(header[24:], "big") if file == path else start + records * size):
-            raise InputError(f"{path} is cut short in its {file.suffix} file. Copy or download it again.")
 
 
 def _data_set(path: Path, layer: str | None) -> tuple[str, str | None]:

@@ -9,6 +9,7 @@ import pyogrio.errors
 import pyogrio.raw
 import shapely
 
+from sthelix_geo.stored import part_cut_short
 from sthelix_geo.times import to_micros
 
 _UTC = 100  # GDAL's code for that zone
@@ -53,6 +54,8 @@ def write_table(path: Path, name: str, table: pd.DataFrame, declared_type: str |
         )
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise OSError(str(error)) from error
+    if path.suffix == ".shp" and (part := part_cut_short(path, len(table))):
+        raise OSError(f"{part.name} was cut short")
 
 
 def _column(series: pd.Series) -> tuple[np.ndarray, np.ndarray | None]:

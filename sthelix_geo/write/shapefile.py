@@ -61,7 +61,7 @@ def _fitted(name: str, layer: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any
     if len(fields) > _MOST_FIELDS:
         raise OutputError(f"{name} has {len(fields)} fields, and a Shapefile holds {_MOST_FIELDS}. Write a .gpkg.")
     short: dict[str, str] = {}
-    exact: dict[str, dict[int, str]] = {}
+    exact: dict[str, dict[int, Any]] = {}
     for field in fields:
         short[field] = _short_name(field, {taken.lower() for taken in short.values()})
         column = layer[field]
@@ -70,13 +70,19 @@ def _fitted(name: str, layer: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any
             unit = "us" if (micros[column.notna()] % 1_000_000).any() else "s"
             text = np.datetime_as_string(micros.view("datetime64[us]"), unit, "UTC")  # type: ignore[call-overload]
             table[field] = np.where(column.isna(), None, text.astype(object))
+        elif column.dtype.kind == "f" and (wide := np.abs(column.to_numpy(float, na_value=0)) >= 1e22).any():
+            # A dBASE number has 24 characters, and GDAL would keep only the first of its digits.
+            exact[field] = {int(row): float(column.iloc[row]) for row in np.flatnonzero(wide)}
+            table[field] = column.mask(wide)
         elif column.dtype.kind == "O":
             # dBASE also drops the spaces round a text, and reads an empty one as null.
             kept = {v: _cut(v, _TEXT_BYTES).strip(" ") for v in column.dropna().unique() if isinstance(v, str)}
             if changed := {text: cut for text, cut in kept.items() if cut != text or not text}:
                 exact[field] = {int(row): column.iloc[row] for row in np.flatnonzero(column.isin(list(changed)))}
                 table[field] = column.replace(changed)
-    if long := [field for field in exact if any(len(text.encode()) > _TEXT_BYTES for text in exact[field].values())]:
+    if long := [
+        field for field in exact if any(len(str(text).encode()) > _TEXT_BYTES for text in exact[field].values())
+    ]:
         warn(f"A Shapefile cuts text at {_TEXT_BYTES} bytes, as in {listed(long)}. The JSON file has all of it.")
     renamed = {field: stored for field, stored in short.items() if field != stored}
     return table.rename(columns=renamed), {"stored_as": renamed, "exact_text": exact}
