@@ -1,6 +1,7 @@
 """Cases of vector outlines, and of the files that they come in."""
 
 import json
+import re
 import sqlite3
 import struct
 import zipfile
@@ -271,6 +272,17 @@ def repeated_feature_ids(folder, variant):
     ids = [7] * 4 if variant == "numbers" else ["a"] * 4
     path = write_geojson(folder / "fire.geojson", fire().to_crs(4326).geometry, [{"time": t} for t in STAMPS], ids)
     return Trial(path, {}, like(fire(), rtol=1e-5))
+
+
+@case("formats", "a misspelt type", "quoted numbers", "a field called geometry")
+def geojson_with(folder, variant):
+    rows = [{"time": time, "geometry": "round"} for time in STAMPS]
+    path = write_geojson(folder / "fire.geojson", fire().to_crs(4326).geometry, rows)
+    if variant == "a field called geometry":
+        return Trial(path, {}, like(fire(), rtol=1e-5))
+    if variant == "quoted numbers":
+        return Trial(write_text(path, re.sub(r"(\d+\.\d+)", r'"\1"', path.read_text())), refused="without quotes")
+    return Trial(write_text(path, path.read_text().replace('"Feature"', '"feature"', 1)), refused="feature 1: its type")
 
 
 @case("formats", "fid", "FID", "geom", "n_obs", "id")

@@ -245,9 +245,9 @@ def with_columns(folder, seconds=None, **columns):
     return folder / "track.csv"
 
 
-@case("ids", "awkward", "padded", "NA")
+@case("ids", "awkward", "padded", "NA", "floats")
 def in_csv_text(folder, variant):
-    ids = {"awkward": IDS, "padded": ["007", "1.1", "1.10", "7"], "NA": ["NA", "null"]}[variant]
+    ids = {"awkward": IDS, "padded": ["007", "1.1", "1.10", "7"], "NA": ["NA", "null"], "floats": [7.0, 12.0]}[variant]
     return Trial(with_columns(folder, tag=np.repeat(ids, 2)), {"id_field": "tag"}, holds(ids=ids))
 
 

@@ -127,10 +127,10 @@ def _without_filler(table: pd.DataFrame) -> pd.DataFrame:
 def _numbered_ids(table: pd.DataFrame) -> pd.DataFrame:
     """Text that is all plain whole numbers, as numbers."""
     for name in table.columns[table.dtypes.to_numpy() == np.dtype(object)]:
-        if not re.fullmatch(r"\s*-?\d+\s*", str(table[name].iloc[0]) if len(table) else ""):
+        if not re.fullmatch(r"\s*-?\d+(\.0)?\s*", str(table[name].iloc[0]) if len(table) else ""):
             continue
         codes, unique = pd.factorize(table[name])
-        if all(re.fullmatch(r"\s*(0|-?[1-9]\d{0,17})\s*", str(text)) for text in unique):
-            numbers = np.array([int(text) for text in unique], np.int64)[codes]
+        if all(re.fullmatch(r"\s*(0|-?[1-9]\d{0,17})(\.0)?\s*", str(text)) for text in unique):
+            numbers = np.array([int(str(text).partition(".")[0]) for text in unique], np.int64)[codes]
             table[name] = pd.arrays.IntegerArray(numbers, codes < 0) if (codes < 0).any() else numbers
     return table

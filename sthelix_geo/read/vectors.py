@@ -1,5 +1,6 @@
 """The features of one vector file, through pyogrio or fiona."""
 
+import json
 import re
 import warnings
 import zipfile
@@ -94,10 +95,33 @@ def read_features(path: Path, options: TableOptions) -> list[Features]:
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8. Save it so, or give a Shapefile's `encoding`.") from None
     except (RuntimeError, ValueError, OSError, zipfile.BadZipFile, shapely.errors.ShapelyError) as error:
-        raise InputError(f"{path} cannot be read as vector data: {error}") from None
+        cause = str(error).partition("; It might help")[0].rstrip(".")  # GDAL's advice is for its own programs
+        raise InputError(f"{path} cannot be read as vector data: {cause}. Check that it opens in QGIS.") from None
     if "DATE_AS_STRING" in how:
+        if path.suffix.lower() in (".geojson", ".json") and not is_remote(path):
+            _refuse_if_misread(path, features)
         features.dated = {name for name, column in features.fields.items() if _holds_iso_times(column)}
     return [features]
+
+
+def _refuse_if_misread(path: Path, features: Features) -> None:
+    """GDAL passes over a GeoJSON feature whose type is misspelt, and over coordinates that are text."""
+    with path.open("rb") as file:
+        mentions = sum(chunk.count(b'"geometry"') for chunk in iter(lambda: file.read(1 << 22), b""))
+    shapeless = features.geometry is None or shapely.is_missing(features.geometry).all()
+    if mentions <= len(features.fields) and not shapeless:
+        return
+    try:
+        written = [dict(item) for item in json.loads(path.read_bytes())["features"]]
+    except (ValueError, KeyError, TypeError):  # another of the kinds of JSON that GDAL reads
+        return
+    if len(written) > len(features.fields):
+        number, item = next(((i, item) for i, item in enumerate(written, 1) if item.get("type") != "Feature"), (0, {}))
+        raise InputError(
+            f"{path}, feature {number}: its type is {item.get('type')!r}, and must be Feature. Correct it."
+        )
+    if shapeless and any(item.get("geometry") for item in written):
+        raise InputError(f"{path} has no geometry that can be read. Write coordinates as numbers, without quotes.")
 
 
 def _holds_iso_times(column: pd.Series) -> bool:
