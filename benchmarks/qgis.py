@@ -59,6 +59,9 @@ def runs(qgis: Desktop, data: Path) -> None:
         given = {"INPUT": qgis.call("add_layer", uri, "delimitedtext", memory=memory)}
         versus(qgis, title, "helixesfrompoints", file, given, {"id_field": "id"})
         qgis.call("clear")
+    job = "helixesfrompoints", file, {"INPUT": file}, {"id_field": "id", "tolerance": 0}
+    versus(qgis, "200,000 nodes", *job)
+    versus(qgis, "200,000 nodes, to files", *job, ".gpkg")
 
 
 def cancelling(qgis: Desktop, data: Path) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable, NamedTuple
 
 from qgis import core
 
@@ -15,6 +15,15 @@ from .child import Cancelled, Python
 
 _WHOLE = "All the layers with their styles, in one file that the other algorithms, Python and the command line read."
 _LOCAL = "Take the coordinates as metres with y north, on no map: a floor plan, say."
+
+
+class _Plan(NamedTuple):
+    """What the core is asked, the layers to write out for it first, and the files that it is to write."""
+
+    request: dict
+    pending: list
+    output: str | None
+    files: dict
 
 
 class CommandAlgorithm(Algorithm):
@@ -94,21 +103,23 @@ class CommandAlgorithm(Algorithm):
         )
         return options.described(made, _WHOLE)
 
-    def work(self, parameters: dict[str, Any], context: Any, feedback: Any, scratch: Path) -> dict[str, Any]:
-        python = Python(scratch)
-        keywords = self._options(parameters, context, scratch)
+    def plan(self, parameters: dict[str, Any], context: Any, scratch: Path) -> _Plan:
+        pending: list[Callable[[Any], None]] = []
+        keywords = self._options(parameters, context, pending, scratch)
         output = self._output_path(parameters, context)
-        reader = inputs.Inputs(self, parameters, context, feedback, scratch, keywords, output)
+        reader = inputs.Inputs(self, parameters, context, pending, scratch, keywords, output)
         arguments = [reader.read(*argument) for argument in self.entry.arguments]
         self._refuse_clashes(parameters, context, reader.files)
         request = {"command": self.entry.command, "arguments": arguments, "keywords": {**reader.implied, **keywords}}
+        written = [item["name"] for item in self.entry.options if item["kind"] == "file" and item["name"] in keywords]
+        return _Plan(request, pending, output, {self.names[name]: keywords[name] for name in written})
+
+    def work(self, plan: Any, parameters: dict[str, Any], context: Any, feedback: Any, scratch: Path) -> dict[str, Any]:
+        python, (request, pending, output, files) = Python(scratch), plan
+        for write in pending:
+            write(feedback)
         kept = temporary_folder()
-        result = self._plan_output(request, output, kept, self.parameterAsBoolean(parameters, "OVERWRITE", context))
-        files = {
-            self.names[item["name"]]: keywords.get(item["name"])
-            for item in self.entry.options
-            if item["kind"] == "file"
-        }
+        result = self._direct_output(request, output, kept, self.parameterAsBoolean(parameters, "OVERWRITE", context))
         try:
             summary = python.ask(request, feedback, self._spell)["done"]
             made = self._deliver(parameters, context, feedback, result) if self.entry.layers else {}
@@ -117,6 +128,9 @@ class CommandAlgorithm(Algorithm):
             shutil.rmtree(kept, ignore_errors=True)
             raise
         self.saved, self.files = output, files
+        # QGIS forgets the rasters to load that it was told of before the background began.
+        for name, path in {**files, **({"OUTPUT": output} if "*.tif" in self.entry.file else {})}.items():
+            outputs.load_if_asked(context, name, parameters[name], path, self.parameterDefinition(name).description())
         # Lines about the run's own files, and hints for the command line, would only puzzle.
         lines = [
             line for line in self._spell(summary).splitlines() if not (str(kept) in line or "sthelix info" in line)
@@ -126,7 +140,7 @@ class CommandAlgorithm(Algorithm):
         feedback.setProgress(100)
         made.update({"OUTPUT": output or str(result)} if self.entry.declared["output"] else {})
         made.update({"PICTURE": str(kept / "demo.png")} if self.entry.command == "demo" else {})
-        return {**made, **{name: path for name, path in files.items() if path}, "SUMMARY": "\n".join(lines)}
+        return {**made, **files, "SUMMARY": "\n".join(lines)}
 
     def postProcessAlgorithm(self, context: Any, feedback: Any) -> dict[str, Any]:
         if self.delivered is not None:
@@ -134,17 +148,17 @@ class CommandAlgorithm(Algorithm):
             self.delivered = None
         if "*.tif" in self.entry.file and self.saved:
             styling.when_loaded(context, self.saved, styling.by_time)
-        for path in filter(None, self.files.values()):
+        for path in self.files.values():
             styling.when_loaded(context, path, styling.by_label)
         return {}  # which leaves the results as they are
 
     def _spell(self, text: str) -> str:
         return options.spelled(text, {**self.names, "overwrite": "OVERWRITE"})
 
-    def _options(self, parameters: dict[str, Any], context: Any, scratch: Path) -> dict[str, Any]:
+    def _options(self, parameters: dict[str, Any], context: Any, pending: list, scratch: Path) -> dict[str, Any]:
         values = {
             item["name"]: options.value(
-                item, self.parameterDefinition(self.names[item["name"]]), parameters, context, scratch
+                item, self.parameterDefinition(self.names[item["name"]]), parameters, context, pending, scratch
             )
             for item in self.entry.options
         }
@@ -180,7 +194,7 @@ class CommandAlgorithm(Algorithm):
         targets = {name: outputs.destination(parameters.get(name), context) for name in names}
         outputs.refuse_clashes(targets, [*files, *filter(None, map(layers.file_of, read))])
 
-    def _plan_output(self, request: dict[str, Any], output: str | None, kept: Path, overwrite: bool) -> Path:
+    def _direct_output(self, request: dict[str, Any], output: str | None, kept: Path, overwrite: bool) -> Path:
         """Say in the request where the result goes, and return the run's own copy of it."""
         result = kept / f"{self.name()}.gpkg"
         if not self.entry.declared["output"]:

@@ -9,7 +9,13 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback, QgsProcessingUtils
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingUtils,
+)
 from qgis.PyQt.QtGui import QIcon
 
 from .catalogue import FOLDER
@@ -17,7 +23,7 @@ from .child import Cancelled
 
 
 class Algorithm(QgsProcessingAlgorithm):
-    """Gives ``work`` a scratch folder, which is removed however it ends."""
+    """A run is a `plan` and then `work`, with a scratch folder that is removed however it ends."""
 
     def groupId(self) -> str:
         return re.sub(r"\W", "", self.group().lower())
@@ -28,20 +34,37 @@ class Algorithm(QgsProcessingAlgorithm):
     def svgIconPath(self) -> str:
         return str(FOLDER / "icon.svg")
 
+    def prepareAlgorithm(self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: Any) -> bool:
+        self._scratch = temporary_folder()
+        try:
+            self._plan = self.plan(parameters, context, self._scratch)
+        except QgsProcessingException as error:  # raised here, its message would not reach the caller of processing.run
+            self._plan = error
+        return True
+
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        scratch = temporary_folder()
+        plan, self._plan = self._plan, None
         try:
-            return self.work(parameters, context, feedback or QgsProcessingFeedback(), scratch)
+            if isinstance(plan, QgsProcessingException):
+                raise plan
+            return self.work(plan, parameters, context, feedback or QgsProcessingFeedback(), self._scratch)
         except Cancelled:
             return {}
         finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+            shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def work(
-        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback, scratch: Path
-    ) -> dict[str, Any]:
+    def plan(self, parameters: dict[str, Any], context: QgsProcessingContext, scratch: Path) -> Any:
+        """Read the parameters, in the main thread.
+
+        In QGIS 3.44, looking up a layer discards the project's cached variables. From the background, that crashes
+        QGIS if the map or the legend is being drawn just then.
+        """
+        raise NotImplementedError
+
+    def work(self, plan: Any, parameters: dict[str, Any], context: Any, feedback: Any, scratch: Path) -> dict[str, Any]:
+        """Do what takes time, in the background."""
         raise NotImplementedError
 
 

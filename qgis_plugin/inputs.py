@@ -11,7 +11,6 @@ from qgis import core
 from qgis.core import QgsProcessingException
 
 from . import layers
-from .child import Cancelled
 from .options import described, is_given
 
 _SOURCE = core.QgsProcessing.SourceType
@@ -52,13 +51,14 @@ def parameters_for(name: str, kind: str, argument: dict[str, Any]) -> list[Any]:
 class Inputs:
     """Reads the arguments of one run.
 
+    ``pending`` gathers the layers that are yet to be written out.
     ``implied`` gathers the options that follow from the layers, and ``files`` the files that must not be written over.
     """
 
     algorithm: Any
     parameters: dict[str, Any]
     context: Any
-    feedback: Any
+    pending: list
     scratch: Path
     options: dict[str, Any]
     output: str | None
@@ -88,17 +88,13 @@ class Inputs:
             if not (implied and {"train", "append", "x_field"} & set(self.options)):
                 self.implied.update(implied)
                 return path
-        self.feedback.setProgressText(f"Reading {source.sourceName()}")
-        path = layers.exported(source, layer, self.scratch / name, table, named, self.feedback)
-        if self.feedback.isCanceled():
-            raise Cancelled
-        return path
+        return layers.exported(source, layer, self.scratch / name, self.pending, table, named)
 
     def _earlier_table(self) -> str | None:
         """An append reads the layer of the same name as the first run did."""
         if not (self.options.get("append") and self.output and Path(self.output).is_file()):
             return None
-        meta = core.QgsVectorLayer(f"{self.output}|layername=sthelix_meta", "", "ogr")
+        meta = layers.opened(f"{self.output}|layername=sthelix_meta")
         rows = meta.getFeatures("\"key\" = 'options'") if meta.isValid() else ()
         return next((json.loads(row["value"]).get("layer") for row in rows), None)
 

@@ -60,13 +60,10 @@ class SetUp(Algorithm):
         self.addParameter(QgsProcessingParameterBoolean("REINSTALL", "Install afresh, even if it is set up", False))
         self.addOutput(QgsProcessingOutputFolder("FOLDER", "Folder of the packages"))
 
-    def prepareAlgorithm(self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: Any) -> bool:
-        self.proxy = _proxy()  # in the main thread: the others keep the proxy that they first saw
-        return True
+    def plan(self, parameters: dict[str, Any], context: QgsProcessingContext, scratch: Path) -> dict[str, str]:
+        return _proxy()  # background threads keep the proxy that they first saw
 
-    def work(
-        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback, scratch: Path
-    ) -> dict[str, Any]:
+    def work(self, plan: Any, parameters: dict[str, Any], context: Any, feedback: Any, scratch: Path) -> dict[str, Any]:
         python = Python(scratch)
         located = python.ask({"locate": True}, feedback)
         target, wanted = Path(located["done"]), "\n".join(DECLARED["requirements"])
@@ -78,7 +75,7 @@ class SetUp(Algorithm):
             raise QgsProcessingException(
                 f"{python.path} has no pip. Install it (python3-pip on Debian and Ubuntu), or {CHOOSE_PYTHON}."
             )
-        python.environment.update(self.proxy)
+        python.environment.update(plan)
         try:
             _install(python, target, wanted, feedback)
         except OSError as error:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,11 @@ from qgis import core
 from qgis.core import QgsProcessingException, QgsProcessingParameters
 from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
+from .child import Cancelled
+
 RESULT_PROPERTY = "sthelix/result"
 NETCDF_VARIABLE = re.compile(r'NETCDF:"?(?P<path>.+?)"?:(?P<name>[^:\\]+)', re.IGNORECASE)
+_BATCH = 2000
 _READ_ALIKE = (".gpkg", ".geojson", ".fgb", ".shp", ".csv")
 _PLAIN_TEXT = {"type", "xField", "yField", "crs", "geomType", "detectTypes", "maxFields", "field", "delimiter"}
 _PLAIN_TEXT |= {"spatialIndex", "subsetIndex", "watchFile"}
@@ -112,25 +117,70 @@ def key_fields(layer: Any) -> list[str]:
     return [layer.fields().at(index).name() for index in layer.primaryKeyAttributes()]
 
 
-def exported(
-    source: Any, layer: Any, folder: Path, table: str | None = None, keep: tuple = (), feedback: Any = None
-) -> str:
-    """Write the features to a GeoPackage that is named as the layer is, since the core's messages quote that."""
-    folder.mkdir()
+def without(fields: Any, dropped: list[int]) -> Any:
+    kept = core.QgsFields(fields)
+    for index in sorted(dropped, reverse=True):
+        kept.remove(index)
+    return kept
+
+
+def pour(source: Any, sink: Any, dropped: list[int], feedback: Any) -> bool:
+    """Copy all the features but for some attributes. False says that the sink failed, or that the run was cancelled."""
+    features, total, done = source.getFeatures(), max(source.featureCount(), 1), 0
+    for batch in iter(lambda: list(islice(features, _BATCH)), []):
+        for index in sorted(dropped, reverse=True):
+            for feature in batch:
+                feature.deleteAttribute(index)
+        if feedback.isCanceled() or not sink.addFeatures(batch, core.QgsFeatureSink.Flag.FastInsert):
+            return False
+        done += len(batch)
+        feedback.setProgress(min(100, 100 * done / total))
+    return True
+
+
+def exported(source: Any, layer: Any, folder: Path, pending: list, table: str | None = None, keep: tuple = ()) -> str:
+    """The GeoPackage that the features will be in, once the writing that this adds to ``pending`` is done.
+
+    It is named as the layer is, since the core's messages quote that.
+    """
     path = folder / ((re.sub(r"[^\w -]", "_", source.sourceName())[:80].strip() or "layer") + ".gpkg")
-    names, dropped = source.fields().names(), set(key_fields(layer)) - set(keep)
-    options = core.QgsVectorFileWriter.SaveVectorOptions()
-    options.driverName, options.layerName, options.feedback = "GPKG", table or "features", feedback
-    options.layerOptions = ["FID=sthelix_row", "GEOMETRY_NAME=sthelix_shape", "SPATIAL_INDEX=NO"]
-    options.attributes = [index for index, name in enumerate(names) if name not in dropped]
-    options.skipAttributeCreation = not options.attributes
-    copy = source.materialize(core.QgsFeatureRequest(), feedback)
-    status, message, *_ = core.QgsVectorFileWriter.writeAsVectorFormatV3(
-        copy, str(path), core.QgsCoordinateTransformContext(), options
-    )
-    if status != core.QgsVectorFileWriter.WriterError.NoError and not (feedback and feedback.isCanceled()):
-        raise QgsProcessingException(f"{source.sourceName()} cannot be handed over: {message}")
+    dropped = [source.fields().indexOf(name) for name in key_fields(layer) if name not in keep]
+    pending.append(partial(_write, source, path, table or "features", dropped))
     return str(path)
+
+
+def _write(source: Any, path: Path, table: str, dropped: list[int], feedback: Any) -> None:
+    path.parent.mkdir()
+    options = core.QgsVectorFileWriter.SaveVectorOptions()
+    options.driverName, options.layerName = "GPKG", table
+    options.layerOptions = ["FID=sthelix_row", "GEOMETRY_NAME=sthelix_shape", "SPATIAL_INDEX=NO"]
+    # Of any type, since a Shapefile's polygons and multipolygons are mixed.
+    shape = core.QgsWkbTypes.Type.Unknown if source.wkbType() != core.QgsWkbTypes.Type.NoGeometry else source.wkbType()
+    writer = core.QgsVectorFileWriter.create(
+        str(path),
+        without(source.fields(), dropped),
+        shape,
+        source.sourceCrs(),
+        core.QgsCoordinateTransformContext(),
+        options,
+    )
+    feedback.setProgressText(f"Reading {source.sourceName()}")
+    whole = writer.hasError() == core.QgsVectorFileWriter.WriterError.NoError and pour(
+        source, writer, dropped, feedback
+    )
+    message = writer.errorMessage()
+    del writer  # which closes the file
+    if feedback.isCanceled():
+        raise Cancelled
+    if not whole:
+        raise QgsProcessingException(f"{source.sourceName()} cannot be handed over: {message}")
+
+
+def opened(uri: str, title: str = "") -> Any:
+    """A layer as it is stored, without a style and without a question about its CRS."""
+    options = core.QgsVectorLayer.LayerOptions(core.QgsCoordinateTransformContext(), False)
+    options.skipCrsValidation = True
+    return core.QgsVectorLayer(uri, title, "ogr", options)
 
 
 def result_behind(layer: Any) -> Path:

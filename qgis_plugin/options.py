@@ -122,7 +122,9 @@ def is_given(raw: Any) -> bool:
     return not (raw is None or (isinstance(raw, (str, list)) and not raw) or getattr(raw, "isNull", bool)())
 
 
-def value(item: dict[str, Any], definition: Any, parameters: dict[str, Any], context: Any, scratch: Path) -> Any:
+def value(
+    item: dict[str, Any], definition: Any, parameters: dict[str, Any], context: Any, pending: list, scratch: Path
+) -> Any:
     """None stands for the default, so that an append keeps the options of the earlier result."""
     raw, read = parameters.get(definition.name()), core.QgsProcessingParameters
     if isinstance(raw, core.QgsProperty):
@@ -136,7 +138,9 @@ def value(item: dict[str, Any], definition: Any, parameters: dict[str, Any], con
     if kind == "layer":
         source, layer = layers.source_of(*given), layers.layer_of(*given)
         stored = layers.as_stored(layer, raw)
-        return stored[0] if stored and not stored[1] else layers.exported(source, layer, scratch / item["name"])
+        return (
+            stored[0] if stored and not stored[1] else layers.exported(source, layer, scratch / item["name"], pending)
+        )
     if kind == "crs":
         return "local" if isinstance(raw, str) and raw.lower() == "local" else _crs(read.parameterAsCrs(*given), raw)
     if kind == "time":

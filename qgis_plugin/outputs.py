@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from typing import Any
 from qgis import core
 from qgis.core import QgsProcessingException
 
-from . import styling
+from . import layers, styling
 from .child import Cancelled
 from .options import is_given
 
@@ -24,7 +25,6 @@ _TYPES = {
     "table": _SOURCE.TypeVector,
 }
 _STACK = ("prongs", "usual", "usual_by_hour", "outlines", "tracks", "circles")  # from the bottom; the rest lie above
-_BATCH = 2000
 
 
 def sink(parameter: str, layer: str, geometry: str, by_default: bool) -> Any:
@@ -39,6 +39,15 @@ def destination(raw: Any, context: Any) -> str:
     if isinstance(raw, core.QgsProperty):
         raw = raw.value(context.expressionContext())[0]
     return str(raw) if is_given(raw) else ""
+
+
+def load_if_asked(context: Any, parameter: str, raw: Any, identifier: str, title: str) -> None:
+    if getattr(raw, "destinationProject", None) is not None:
+        details = core.QgsProcessingContext.LayerDetails(
+            raw.destinationName or title, raw.destinationProject, parameter
+        )
+        details.forceName = True
+        context.addLayerToLoadOnCompletion(identifier, details)
 
 
 def refuse_clashes(targets: dict[str, str], inputs: list[Path]) -> None:
@@ -87,6 +96,8 @@ class Outputs:
         styles = dict(self._query("SELECT f_table_name, styleQML FROM layer_styles ORDER BY useAsDefault"))
         for identifier, name, geometry in self.made.values():
             style = partial(styling.of_result, styles.get(name), saved or str(self.result))
+            if name in styles and os.path.isfile(identifier):  # noqa: PTH113  # Path raises on a long database address
+                styling.store(styles[name], Path(identifier))
             held = context.temporaryLayerStore().mapLayer(identifier)
             if held is not None:
                 style(held)
@@ -99,31 +110,23 @@ class Outputs:
         return []  # a result of plain tables has no styles
 
     def _open(self, parameter: str, name: str) -> Any:
-        options = core.QgsVectorLayer.LayerOptions(self.context.transformContext(), False)
-        options.skipCrsValidation = True
         title = self.algorithm.parameterDefinition(parameter).description()
-        layer = core.QgsVectorLayer(f"{self.result}|layername={name}", title, "ogr", options)
+        layer = layers.opened(f"{self.result}|layername={name}", title)
         if not layer.isValid():
             raise QgsProcessingException(f"QGIS cannot open the layer {name} of {self.result}.")
         return layer
 
     def _lend(self, parameter: str, layer: Any) -> str:
         """A temporary output is the result's own layer: copying would take longer than the job."""
-        raw = self.parameters[parameter]
         self.context.temporaryLayerStore().addMapLayer(layer)
-        if getattr(raw, "destinationProject", None) is not None:
-            name = raw.destinationName or layer.name()
-            details = core.QgsProcessingContext.LayerDetails(name, raw.destinationProject, parameter)
-            details.forceName = True
-            self.context.addLayerToLoadOnCompletion(layer.id(), details)
+        load_if_asked(self.context, parameter, self.parameters[parameter], layer.id(), layer.name())
         return layer.id()
 
     def _copy(self, parameter: str, layer: Any, files: list[str]) -> str:
-        fields, keys = core.QgsFields(layer.fields()), layer.primaryKeyAttributes()
-        for index in keys:
-            fields.remove(index)
+        keys = layer.primaryKeyAttributes()
+        fields = layers.without(layer.fields(), keys)
         target = destination(self.parameters[parameter], self.context)
-        fresh = not Path(target).exists()
+        fresh = not os.path.exists(target)  # noqa: PTH110
         written, identifier = self.algorithm.parameterAsSink(
             self.parameters, parameter, self.context, fields, layer.wkbType(), layer.crs()
         )
@@ -131,19 +134,12 @@ class Outputs:
             raise QgsProcessingException(self.algorithm.invalidSinkError(self.parameters, parameter))
         files += [identifier] if fresh else []
         self.feedback.setProgressText(f"Writing {layer.name()}")
-        batch, total = [], layer.featureCount()
-        for done, feature in enumerate(layer.getFeatures(), 1):
-            for index in keys:
-                feature.deleteAttribute(index)
-            batch.append(feature)
-            if len(batch) == _BATCH or done == total:
-                if self.feedback.isCanceled():
-                    del written  # which closes its file
-                    raise Cancelled
-                if not written.addFeatures(batch, core.QgsFeatureSink.Flag.FastInsert):
-                    raise QgsProcessingException(f"{parameter} cannot be written to {target}: {written.lastError()}")
-                batch = []
-                self.feedback.setProgress(100 * done / total)
+        whole, message = layers.pour(layer, written, keys, self.feedback), written.lastError()
+        del written  # which closes its file
+        if self.feedback.isCanceled():
+            raise Cancelled
+        if not whole:
+            raise QgsProcessingException(f"{parameter} cannot be written to {target}: {message}")
         return identifier
 
     def _withdraw(self, files: list[str]) -> None:

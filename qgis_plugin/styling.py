@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any, Callable
 
 from qgis import core
@@ -9,7 +10,7 @@ from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
 from .catalogue import DECLARED
-from .layers import RESULT_PROPERTY
+from .layers import RESULT_PROPERTY, opened
 
 _waiting: set[_Styler] = set()  # QGIS keeps only the C++ half of a post-processor alive
 
@@ -38,9 +39,24 @@ def of_result(qml: str | None, result: str, layer: Any) -> None:
     """Give a layer the style that the core wrote, and note which result it is from, for later algorithms."""
     layer.setCustomProperty(RESULT_PROPERTY, result)
     if qml:
-        document = QDomDocument()
-        document.setContent(qml)
-        layer.importNamedStyle(document)
+        _apply(qml, layer)
+
+
+def store(qml: str, path: Path) -> None:
+    """Keep a style with a file of one layer, for when it is opened later. A user's own beside a Shapefile stays."""
+    beside = path.with_suffix(".qml")
+    if path.suffix.lower() == ".shp" and (not beside.exists() or DECLARED["signature"].encode() in beside.read_bytes()):
+        beside.write_text(qml, encoding="utf-8")
+    elif path.suffix.lower() == ".gpkg":
+        layer = opened(str(path))
+        _apply(qml, layer)
+        getattr(layer, "saveStyleToDatabaseV2", layer.saveStyleToDatabase)("sthelix", "", True, "")
+
+
+def _apply(qml: str, layer: Any) -> None:
+    document = QDomDocument()
+    document.setContent(qml)
+    layer.importNamedStyle(document)
 
 
 def by_time(layer: Any) -> None:

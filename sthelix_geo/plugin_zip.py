@@ -14,6 +14,7 @@ from sthelix_geo.commands import Command, all_commands
 from sthelix_geo.errors import OutputError
 from sthelix_geo.write.atomic import whole_file
 from sthelix_geo.write.styles.layers import RAMPS
+from sthelix_geo.write.styles.qml import SIGNATURE
 
 _PACKAGE = Path(__file__).parent
 _IN_WHEEL = _PACKAGE / "_sources"
@@ -41,6 +42,7 @@ def _contents() -> dict[str, bytes]:
         "python": project["requires-python"].removeprefix(">="),
         "requirements": _requirements(project),
         "time_colours": RAMPS["expansion"],
+        "signature": SIGNATURE,
         "commands": {name: _declared(command) for name, command in all_commands().items()},
     }
     contents = {name: file.read_bytes() for name, file in files.items()}

@@ -28,6 +28,7 @@ import sthelix_geo as sg
 from sthelix_geo import synthetic
 from sthelix_geo.commands import all_commands
 from sthelix_geo.plugin_zip import write_plugin
+from sthelix_geo.similarity import cluster
 from sthelix_geo.synthetic.clips import drifting_blob, moving_patches
 
 pytestmark = pytest.mark.filterwarnings("ignore::sthelix_geo.SthelixWarning")
@@ -51,7 +52,8 @@ def desktop(tmp_path_factory):
         opened.before_set_up = opened.call("run", "demo", {})
         opened.set_up = opened.run("setup")
         yield opened
-    shutil.rmtree(opened.profile / "sthelix")
+    if not os.environ.get("CI"):  # pytest would keep this gigabyte for three runs
+        shutil.rmtree(opened.profile / "sthelix")
 
 
 @pytest.fixture
@@ -101,7 +103,7 @@ def check(qgis, folder, algorithm, expected, **parameters):
     assert len(outcome["loaded"]) == len(expected)
     for name, layer in expected.items():
         # QGIS 3.22 drops the milliseconds of whatever it copies.
-        assert_same(pyogrio.read_dataframe(files[name]), layer, "1ms" if qgis.version >= 34400 else "1s")
+        assert_same(pyogrio.read_dataframe(files[name], layer=0), layer, "1ms" if qgis.version >= 34400 else "1s")
     for name, identifier in outcome["loaded"].items() if "matches" not in expected else ():
         seen = qgis.call("drawn", identifier)
         assert (seen["renderer"], seen["count"], seen["in_3d"]) == ("RuleRenderer", seen["of"], seen["has_z"]), name
@@ -328,6 +330,15 @@ def test_ten_background_runs_load_nothing_into_qgis(qgis, scene):
     assert not {"sthelix_geo", "geopandas", "pyproj"} & set(qgis.call("about")["modules"])
 
 
+def test_reading_parameters_cannot_race_with_drawing(qgis, variables, scene):
+    """With layers looked up in the background, QGIS 3.44 crashes here within some tens of runs."""
+    variables(STHELIX_PYTHON=shutil.which("false"))
+    qgis.call("keep_busy", True)
+    for _ in range(100):
+        assert "stopped with status 1" in refusal(qgis, "helixesfromoutlines", INPUT=scene, AOI=scene, CRS="EPSG:3857")
+    qgis.call("keep_busy", False)
+
+
 @pytest.mark.parametrize("stage", ["Listing frames", "Writing Prongs"])
 def test_cancel_ends_the_child_and_leaves_nothing(qgis, tmp_path, stage):
     out = tmp_path / "out"
@@ -363,6 +374,9 @@ def test_console_dialog_and_batch(qgis, scene, tmp_path):
     loaded = qgis.call("run_in_dialog", "helixesfromoutlines", given | {"INPUT": qgis.call("add_layer", scene)})
     assert set(loaded) == {name.capitalize() for name in HELIX}
     assert qgis.call("drawn", loaded["Prongs"])["count"] == len(expected.prongs)
+    assert set(qgis.call("run_in_dialog", "compare", {"INPUT": loaded["Spines"]})) == {"Matches"}
+    synthetic.radar(tmp_path / "radar", 3, cells=3, size=64)
+    assert len(qgis.call("run_in_dialog", "helixesfromrasters", {"FOLDER": tmp_path / "radar", "THRESHOLD": 10})) == 5
     rows = [given | {"SECTORS": count, "OUTPUT": str(tmp_path / f"{count}.gpkg")} for count in (4, 8)]
     qgis.call("run_batch", "helixesfromoutlines", rows)
     for count in (4, 8):
@@ -390,11 +404,22 @@ def test_qgis_process(qgis, scene, tmp_path):
     program = qgis.prefix / "bin" / ("qgis_process.bin" if qgis.prefix == Path("/usr") else "qgis_process")
     how = {"env": qgis.environment, "check": True, "capture_output": True, "text": True, "cwd": tmp_path}
     subprocess.run([program, "plugins", "enable", "sthelix"], **how | {"check": False})  # it may be on already
-    words = ["INPUT=scene.gpkg", "ID_FIELD=name", "WEDGE=band", "SINGLE=false", "PRONGS=prongs.gpkg", "OUTPUT=all.gpkg"]
+    words = [
+        "INPUT=scene.gpkg",
+        "ID_FIELD=name",
+        "WEDGE=band",
+        "SINGLE=false",
+        "PRONGS=prongs.gpkg",
+        "NODES=nodes.shp",
+        "OUTPUT=all.gpkg",
+    ]
     printed = subprocess.run([program, "--json", "run", "sthelix:helixesfromoutlines", "--", *words], **how).stdout
     assert "2 objects" in json.loads(printed)["results"]["SUMMARY"]
     expected = sg.build(scene, id_field="name", wedge="band").prongs
-    assert_same(pyogrio.read_dataframe(tmp_path / "prongs.gpkg"), expected)
+    assert_same(pyogrio.read_dataframe(tmp_path / "prongs.gpkg", layer=0), expected)
+    for name in ("prongs.gpkg", "nodes.shp"):
+        seen = qgis.call("drawn", qgis.call("add_layer", tmp_path / name))
+        assert (seen["renderer"], seen["count"], seen["temporal"]) == ("RuleRenderer", seen["of"], True)
     assert_same(sg.read_file(tmp_path / "all.gpkg").prongs, expected)
 
 
@@ -415,7 +440,7 @@ def test_using_the_helixes_of_real_storms(qgis, data, tmp_path):
     matches = sg.compare(helixes.select(some), helixes, top=2, keep=["size", "place"])
     options = {"OTHERS": file, "TOP": 2, "KEEP": ["size", "place"]}
     check(qgis, tmp_path, "compare", {"matches": matches}, INPUT={"selected": spines}, **options)
-    groups = helixes.spines[["geometry"]].join(sg.cluster(helixes, groups=3))
+    groups = helixes.spines[["geometry"]].join(cluster(helixes, groups=3))
     check(qgis, tmp_path, "cluster", {"groups": groups}, INPUT=spines, N_GROUPS=3)
 
 
@@ -487,6 +512,9 @@ def test_a_dropped_fire_reads_as_its_progression_and_animates(qgis, tmp_path, su
     assert qgis.call("drawn", prongs, between)["count"] == (fire.prongs["t_s"] <= 7200).sum()
     assert qgis.call("drawn", outlines, between)["count"] == 2  # the first, and that of 14:00
     assert qgis.call("drawn", prongs)["in_3d"]
+    storm = sg.build(synthetic.storm(), output=tmp_path / f"storm{suffix}", change=1)
+    travelling = qgis.call("add_layer", uri.replace("/fire", "/storm") % "prongs")
+    assert qgis.call("drawn", travelling, between)["count"] == (storm.prongs["t_s"] == 7200).sum() > 0
 
     qgis.call("clear")
     qgis.call("save_own_style", uri % "prongs")

@@ -20,9 +20,7 @@ LAYERS = {name: {"load": "TEMPORARY_OUTPUT"} for name in ("SPINES", "NODES", "PR
 def shoot(qgis: Desktop, name: str, scene: str, *arguments: object) -> None:
     path = HERE.parent / "images" / f"qgis-{name}.png"
     qgis.call(scene, path, *arguments)
-    Image.open(path).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
-        path, optimize=True
-    )
+    Image.open(path).convert("RGB").save(path, optimize=True)
 
 
 def main(scratch: Path) -> None:

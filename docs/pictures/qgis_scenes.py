@@ -28,7 +28,8 @@ def arrange():
     window.showNormal()
     window.setFixedSize(1280, 800)
     window.move(0, 0)
-    window.resizeDocks([_dock("Layers")], [290], Qt.Orientation.Horizontal)
+    wait(1)
+    window.resizeDocks([_dock("Layers")], [340], Qt.Orientation.Horizontal)
 
 
 def dialog(path, name, parameters):
@@ -52,7 +53,7 @@ def _frame():
     layer = project.mapLayersByName("Outlines")[0]
     wait(0.5)
     project.setCrs(layer.crs())
-    window.resizeDocks([_dock("Layers")], [290], Qt.Orientation.Horizontal)
+    window.resizeDocks([_dock("Layers")], [340], Qt.Orientation.Horizontal)
     wait(0.5)
     canvas.setExtent(layer.extent().buffered(layer.extent().height() / 25))
     canvas.refresh()
@@ -88,7 +89,7 @@ def cube(path):
     for button in QApplication.allWidgets():
         if isinstance(button, QToolButton) and "Dock 3D" in button.toolTip():
             panel = button.window()
-    panel.setGeometry(302, 62, 978, 712)
+    panel.setGeometry(350, 62, 930, 712)
     top = project.mapLayersByName("Spines")[0].extent3D().zMaximum()
     centre = view.mapSettings().mapToWorldCoordinates(
         core.QgsVector3D(extent.center().x(), extent.center().y(), top * 0.42)

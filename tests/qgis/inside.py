@@ -91,6 +91,20 @@ def remove(identifiers):
     project.removeMapLayers(identifiers)
 
 
+_busy = QTimer(interval=0)
+
+
+def keep_busy(on):
+    """Have the main thread read the project's variables without pause, as drawing the map and the legend does."""
+
+    def read():
+        project.setCustomVariables({"now": str(time.perf_counter())})
+        iface.mapCanvas().createExpressionContext()
+
+    _busy.timeout.connect(read) if on else _busy.timeout.disconnect()
+    _busy.start() if on else _busy.stop()
+
+
 def pause_map():
     iface.mapCanvas().setRenderFlag(False)
 
@@ -158,7 +172,7 @@ def run(name, parameters, cancel_at=None, cancel_if_exists=None):
     handleAlgorithmResults(chosen, context, feedback)
     loaded = [node.layer() for node in project.layerTreeRoot().findLayers() if node.layerId() not in before]
     outcome.update(loaded={layer.name(): layer.id() for layer in loaded}, log=feedback.textLog(), children=children())
-    return outcome | {"seconds": time.perf_counter() - began}
+    return outcome | {"seconds": time.perf_counter() - began, "loading": time.perf_counter() - outcome["ended"]}
 
 
 def run_from_console(name, parameters):
@@ -193,6 +207,7 @@ def run_batch(name, rows):
                 panel.tblParameters.cellWidget(row + 1, column).setValue(value)
             else:
                 panel.wrappers[row][column].setParameterValue(value, dataobjects.createContext())
+    dialog.show()
     dialog.runAlgorithm()
     for _ in range(1200):
         if dialog.runButton().isEnabled():

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sthelix_geo.write.styles.qml import Rule, Style
+from sthelix_geo.write.styles.qml import Rule, Style, between, from_time
 from sthelix_geo.write.styles.symbols import Symbol, fill, line, marker, rgba, with_arrow
 from sthelix_geo.write.styles.timeline import Timeline, periods
 
@@ -46,16 +46,16 @@ class _Run:
         """Whether they also hardly ever shrink, as fires do."""
         return self.spreads and bool((self.layers["prongs"]["r_pct"].to_numpy() > 0).mean() >= 0.8)
 
-    def moment(self, *, stays: bool = False) -> tuple[str, str]:
-        return 'to_datetime("time")', self.times.end if stays else self.times.after("time")
+    def moment(self, *, stays: bool = False) -> str:
+        return from_time(self.times.step / 1e6, stays=stays)
 
     @property
     def until_next(self) -> str:
         return f'coalesce(to_datetime("t_next"), {self.times.after("time")})'
 
     @property
-    def span(self) -> tuple[str, str]:
-        return 'to_datetime("t_start")', self.times.after("t_end")
+    def span(self) -> str:
+        return between('to_datetime("t_start")', self.times.after("t_end"))
 
 
 def styles_for(layers: Mapping[str, pd.DataFrame], meta: Mapping[str, Any]) -> dict[str, str]:
@@ -125,7 +125,7 @@ def _outlines(layer: pd.DataFrame, run: _Run) -> Style:
     if run.advances:  # no wedge stands for what was there at first
         rules.insert(0, Rule("first outline", '"t_s" = 0', fill(_EMBER)))
         end = f'if("t_s" = 0, {run.times.end}, {end})'
-    return Style(rules, ('to_datetime("time")', end))
+    return Style(rules, between('to_datetime("time")', end))
 
 
 def _events(layer: pd.DataFrame, run: _Run) -> Style:
@@ -138,7 +138,7 @@ def _outlines_by_basis(layer: pd.DataFrame, run: _Run) -> Style:
         basis: fill(colour, 0.04, edge=rgba(colour), edge_mm=0.35, dashed=basis == "forecast")
         for basis, colour in colours.items()
     }
-    return Style(_by("basis", symbols), ('to_datetime("time")', run.until_next))
+    return Style(_by("basis", symbols), between('to_datetime("time")', run.until_next))
 
 
 def _groups(layer: pd.DataFrame, run: _Run) -> Style:
@@ -148,7 +148,7 @@ def _groups(layer: pd.DataFrame, run: _Run) -> Style:
         colour = _DISTINCT[i % len(_DISTINCT)]
         typical = Rule("most typical", '"typical"', line(colour, 0.9, arrows=True))
         rules.append(Rule(f"group {group}", f'"group" = {group}', line(colour, 0.35), [typical]))
-    return Style(rules or [Rule("spine", "", line(INK))], None, 'if("typical", 1, 0)')
+    return Style(rules or [Rule("spine", "", line(INK))], order='if("typical", 1, 0)')
 
 
 def _strands(layer: pd.DataFrame, run: _Run) -> Style:
@@ -201,7 +201,7 @@ def _usual(layer: pd.DataFrame, run: _Run) -> Style:
     borders = sorted({float(f"{b:.2g}") for b in np.quantile(speeds, [0.2, 0.4, 0.6, 0.8])}) if len(speeds) else []
     rules = []
     for low, high, colour in zip([0, *borders], [*borders, None], _ramp(RAMPS["collapse"][:0:-1], 5), strict=False):
-        symbol = with_arrow(fill(colour, 0.8), INK, '"heading"', 'coalesce(3.5 * "one_way" + 0 * "heading", 0)')
+        symbol = with_arrow(fill(colour, 0.8), INK, '"heading"', 'if("heading" IS NULL, 0, 5 * "one_way")')
         below = f' AND coalesce("speed_m_s", 0) < {high:g}' if high is not None else ""
         label = f"{low:g} – {high:g} m/s" if below else f"from {low:g} m/s"
         rules.append(Rule(label, f'coalesce("speed_m_s", 0) >= {low:g}{below}', symbol))

@@ -9,7 +9,16 @@ from sthelix_geo.write.styles.symbols import Symbol, tag
 SIGNATURE = 'generator="sthelix_geo"'
 """QGIS drops this when it saves a style, which is how a user's own is told from ours."""
 
-_BY_EXPRESSIONS = 4  # the temporal mode that also works where times are text, as in a Shapefile
+
+def between(start: str, end: str) -> str:
+    """Show a feature from one expression's time until another's."""
+    return tag("temporal", enabled=1, mode=4, startExpression=start, endExpression=end)
+
+
+def from_time(seconds: float, *, stays: bool) -> str:
+    """Show a feature from its ``time``. On a large layer QGIS is far quicker with this than with expressions."""
+    lasting = {"fixedDuration": seconds, "durationUnit": "s", "accumulate": int(stays)}
+    return tag("temporal", enabled=1, mode=1, startField="time", **lasting)
 
 
 @dataclass(frozen=True)
@@ -24,18 +33,15 @@ class Rule:
 
 @dataclass(frozen=True)
 class Style:
-    """``shown`` are expressions for when a feature appears and goes, and features are drawn by ascending ``order``."""
+    """``shown`` is what `between` or `from_time` gives, and features are drawn by ascending ``order``."""
 
     rules: Sequence[Rule]
-    shown: tuple[str, str] | None = None
+    shown: str = ""
     order: str | None = None
 
     def qml(self, *, cube_height: float | None) -> str:
         """``cube_height`` is None for a layer without Z, which the 3D view lays on the floor."""
-        parts = [self._map()]
-        if self.shown:
-            start, end = self.shown
-            parts.append(tag("temporal", enabled=1, mode=_BY_EXPRESSIONS, startExpression=start, endExpression=end))
+        parts = [self._map(), self.shown]
         if cube_height is not None:
             tiling = tag("vector-layer-3d-tiling", **{"zoom-levels-count": 1})
             rules = tag("rules", _cube_rules(self.rules, cube_height / 120))

@@ -83,7 +83,7 @@ def line(
     casing = _layer("SimpleLine", line_color=rgba("#ffffff", 0.8), line_width=width_mm + 0.5, **shape)
     tint = {"fillColor": expressions["outlineColor"]} if "outlineColor" in expressions else {}
     head = marker(colour, "filled_arrowhead", 2 + 4 * width_mm, **tint).on_map("@head")
-    heads = _layer("MarkerLine", head, placement="interval", interval=22, offset_along_line=11, rotate=1)
+    heads = _layer("MarkerLine", head, placement="interval", interval=22, offset_along_line=5, rotate=1)
     return Symbol("line", colour, casing + drawn + heads)
 
 
@@ -100,5 +100,6 @@ def fill(
 
 def with_arrow(base: Symbol, colour: str, heading: str, size_mm: str) -> Symbol:
     """A fill with an arrow in its middle. The heading and the size are expressions."""
-    arrow = marker(colour, "arrow", 3, angle=heading, size=size_mm).on_map("@arrow")
-    return Symbol("fill", base.colour, base.layers + _layer("CentroidFill", arrow))
+    shape = {"name": "arrow", "color": rgba(colour), "outline_color": rgba(colour), "size": 3}
+    arrow = Symbol("marker", colour, _layer("SimpleMarker", "", {"angle": heading, "size": size_mm}, **shape))
+    return Symbol("fill", base.colour, base.layers + _layer("CentroidFill", arrow.on_map("@arrow")))
