@@ -113,7 +113,7 @@ class _Grid:
         bottom, right = np.minimum([(self.north - south) // self.dy + 1, (east - self.west) // self.dx + 1], self.shape)
         window = np.zeros((max(int(bottom) - top, 1), max(int(right) - left, 1)), np.int32)
         transform = Affine(self.dx, 0, self.west + left * self.dx, 0, -self.dy, self.north - top * self.dy)
-        numbered = [(shape, number) for number, shape in enumerate(shapes, 1) if shape is not None]
+        numbered = [(shape.__geo_interface__, number) for number, shape in enumerate(shapes, 1) if shape is not None]
         features.rasterize(numbered[::-1], out=window, transform=transform)
         rows, columns = np.nonzero(window[: max(self.shape[0] - top, 0), : max(self.shape[1] - left, 0)])
         return rows + top, columns + left, seconds[window[rows, columns] - 1]

@@ -18,7 +18,7 @@ from sthelix_geo.shapes.repair import as_multipolygons
 from sthelix_geo.shapes.rings import Rings
 
 _FEWEST_CELLS, _MOST_CELLS = 40, 220
-_MOST_GOALS = 300
+_MOST_GOALS, _MOST_POINTS = 300, 20_000
 
 
 class Morph:
@@ -65,6 +65,8 @@ class _Edge:
 
     def __init__(self, polygon: shapely.Geometry, rings: Rings, grid: Morph) -> None:
         self.polygon, self.points = polygon, rings.xy
+        if len(rings.xy) > _MOST_POINTS:  # far finer than the grid: one in each quarter of a cell's width will do
+            self.points = rings.xy[np.unique((4 * rings.xy).astype(np.int64) @ [1, 1 << 20], return_index=True)[1]]
         row = np.floor(rings.xy[:, 1]).astype(np.int64)
         crossing = row[:-1] != row[1:]
         crossing[rings.starts[1:-1] - 1] = False

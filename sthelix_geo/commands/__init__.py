@@ -39,12 +39,12 @@ class Command:
     default_output: str | None = None
 
 
-_ORDER = ("demo", "info", "build", "outlines", "compare", "plot", "strands", "follow", "patterns", "scene")
+_ORDER = "demo info build outlines arrival compare cluster plot strands follow patterns predict scene plugin"
 
 
 def all_commands() -> dict[str, Command]:
     """Every command by name, in the order in which a new user meets them."""
     modules = [import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
     commands = [command for module in modules for command in module.COMMANDS]
-    commands.sort(key=lambda command: (*_ORDER, command.name.split()[0]).index(command.name.split()[0]))
+    commands.sort(key=lambda command: _ORDER.split().index(command.name.split()[0]))
     return {command.name: command for command in commands}

@@ -6,21 +6,26 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import shapely
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from PIL import Image
 
-from sthelix_geo import progress
+from sthelix_geo import progress, spacetime
+from sthelix_geo.anytime.history import History, bracket
+from sthelix_geo.anytime.planes import diagonals
 from sthelix_geo.anytime.sides import on_one_side
 from sthelix_geo.errors import InputError
 from sthelix_geo.helixset import HelixSet
 from sthelix_geo.plot import marks, style
 from sthelix_geo.plot.map import fill, frame_map, spine_style
 from sthelix_geo.plot.marks import Window, shapes_of
+from sthelix_geo.ragged import offsets_of, owners, ranges
 from sthelix_geo.times import time_text, to_micros, to_stamps
 
 _FRAME_MS, _LAST_FRAME_MS = 120, 1500
+_SMALLEST_MORPH, _MOST_MORPHS = 0.03, 600  # of the map's width; pairs of outlines
 
 
 def write_gif(helixes: HelixSet, path: Path, *, frames: int, title: str | None) -> None:
@@ -44,8 +49,7 @@ def _frames(helixes: HelixSet, times: np.ndarray, title: str | None) -> Iterator
     clock = ax.set_title(" ", loc="right", color=style.GREY, size=10)
     canvas.draw()  # the axes are drawn once, and each frame adds only what moves
     still = canvas.copy_from_bbox(figure.bbox)
-    outlines = helixes.outlines_at(to_stamps(times)) if len(helixes.outlines) else helixes.outlines.assign(basis="")
-    outlines = outlines[outlines["basis"] != "forecast"]
+    outlines = _outlines(helixes, times, window) if len(helixes.outlines) else helixes.outlines
     spreads, spines = marks.in_place(helixes, outlines), spine_style(len(lines))
     for time in times:
         canvas.restore_region(still)
@@ -66,6 +70,36 @@ def _frames(helixes: HelixSet, times: np.ndarray, title: str | None) -> Iterator
             ax.draw_artist(artist)
             artist.remove()
         yield Image.fromarray(np.array(canvas.buffer_rgba())[..., :3]).quantize(128, Image.Quantize.MAXCOVERAGE)
+
+
+def _outlines(helixes: HelixSet, times: np.ndarray, window: Window) -> pd.DataFrame:
+    """Morphing is slow, so only the largest objects get it. The others slide between their observed outlines."""
+    history = History.of(helixes)
+    sizes = np.maximum.reduceat(diagonals(history.shapes), history.offsets[:-1]) / (window.east - window.west)
+    order = np.argsort(-sizes, kind="stable")
+    morphs = np.cumsum(np.minimum(np.diff(history.offsets), len(times))[order])
+    fine = np.zeros(len(sizes), bool)
+    fine[order] = helixes.is_compact | ((sizes[order] > _SMALLEST_MORPH) & (morphs <= _MOST_MORPHS))
+    begins = np.searchsorted(times, history.time[history.offsets[:-1]])
+    counts = (np.searchsorted(times, history.time[history.offsets[1:] - 1], "right") - begins) * ~fine
+    owner, time, ids = owners(offsets_of(counts)), times[ranges(begins, counts)], helixes.spines["id"]
+    before, after, share = bracket(history.time, history.offsets, owner, time)
+    centres, nearest = shapely.get_coordinates(shapely.centroid(history.shapes)), np.where(share < 0.5, before, after)
+    shift = centres[before] + share[:, None] * (centres[after] - centres[before]) - centres[nearest]
+    shift = np.repeat(shift, shapely.get_num_coordinates(history.shapes[nearest]), axis=0)
+    columns = {
+        "id": ids.array.take(owner),
+        "time": to_stamps(time),
+        "t_s": (time - helixes.meta["epoch_us"]) / 1e6,
+        "area_m2": helixes.outlines["area_m2"].to_numpy()[nearest],
+    }
+    parts = [
+        spacetime.layer(columns, shapely.transform(history.shapes[nearest], lambda xy: xy + shift), helixes.ground)
+    ]
+    if fine.any():
+        morphed = helixes.outlines_at(to_stamps(times), ids=ids[fine].tolist())
+        parts.append(morphed.loc[morphed["basis"] != "forecast", parts[0].columns])
+    return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
 
 
 def _progression(ax: Any, outlines: pd.DataFrame, window: Window) -> Any:

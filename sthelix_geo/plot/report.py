@@ -110,11 +110,14 @@ def _outlines(helixes: HelixSet) -> tuple[Rings, np.ndarray, np.ndarray]:
     owner = owners(offsets_of(counts))
     rows = history.offsets[owner] + ranges(0 * counts, counts) * (sizes - 1)[owner] // np.maximum(counts - 1, 1)[owner]
     shapes = history.shapes[rows]
+    sample = shapes[np.random.default_rng(0).permutation(len(shapes))[:200]]
     for fineness in (1000, 200, 50, 15):
-        shapes = shapely.simplify(shapes, diagonals(shapes) / fineness)
-        if shapely.get_num_coordinates(shapes).sum() <= _VERTICES:
+        plainer = shapely.simplify(sample, diagonals(sample) / fineness)
+        if shapely.get_num_coordinates(plainer).mean() * len(shapes) <= _VERTICES:
             break
-    rings = Rings.of_polygons(shapes)
+    # A picture can do without the slow check of topology, except where nothing would be left.
+    plainer = shapely.simplify(shapes, diagonals(shapes) / fineness, preserve_topology=False)
+    rings = Rings.of_polygons(np.where(shapely.is_empty(plainer), shapes, plainer))
     shape = owners(rings.first)
     return rings, (history.time[rows] - helixes.meta["epoch_us"])[shape] / 1e6, owner[shape]
 
