@@ -126,20 +126,50 @@ def fire() -> sg.HelixSet:
     return sg.build(synthetic.fire(5))
 
 
+def crowd(count: int) -> sg.HelixSet:
+    fixes = walk()[:2].merge(pd.DataFrame({"id": np.arange(count)}), "cross")
+    return sg.build(fixes, id_field="id", input_crs="local")
+
+
+def reported(helixes: sg.HelixSet) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        helixes.save_picture(Path(folder, "report.html"))
+
+
+def of_clip(side: int, length: int, **options: object) -> object:
+    return sg.strands(frames(noise(side), length), input_crs="local", **options)
+
+
+def specks(count: int) -> shapely.Geometry:
+    return shapely.MultiPolygon([shapely.box(2 * i, 10, 2 * i + 1, 50) for i in range(count)])
+
+
 LIMITS: dict[str, tuple[Callable[[], object], str]] = {
     "pixels in a frame": (lambda: of_pixels(np.broadcast_to(np.uint8(0), (50_000, 50_000))), "2,000,000,000"),
     "objects in a frame": (lambda: of_pixels(noise(4800), min_area=0), "100,000"),
     "sectors": (lambda: sg.build(synthetic.fire(), sectors=10**6), "3,600"),
-    "output times": (lambda: fire().outlines_at(every="1ms"), "000,000"),
+    "output times": (lambda: fire().outlines_at(every="1ms"), "10,000,000"),
     "predicted positions": (lambda: sg.predict(walk(), input_crs="local", ahead="1d", every="1ms"), "10,000,000"),
     "features in mean shift": (lambda: sg.mean_shift(np.zeros((9, 300)), radius=1), "256"),
     "runs of pixels": (lambda: of_pixels(np.tile(noise(1000), (13, 13))), "30,000,000"),
     "vertices": (lambda: of_outlines(ring(10_000_100)), "10,000,000"),
     "outlines × sectors": (lambda: of_outlines(np.repeat(ring(5), 60_000), sectors=3600), "200,000,000"),
-    "frames of a clip": (lambda: sg.strands(frames(noise(8), 50_001), input_crs="local"), "50,000"),
+    "frames of a clip": (lambda: of_clip(8, 50_001), "50,000"),
     "pixels of a clip": (
         lambda: sg.strands(frames(np.broadcast_to(np.uint8(0), (13_000, 13_000)), 3), input_crs="local"),
         "150,000,000",
+    ),
+    "outlines at any time": (lambda: fire().outlines_at(every="10ms"), "of 1,000,000"),
+    "reach of a forecast": (lambda: fire().outlines_at("2030-01-01"), "100 times"),
+    "matches": (lambda: sg.compare(crowd(5000), top=4999), "20,000,000"),
+    "pairs": (lambda: sg.compare(crowd(200_001)), "40,000,000,000"),
+    "objects in a report": (lambda: reported(crowd(50_001)), "50,000"),
+    "passes of mean shift": (lambda: sg.mean_shift(np.eye(3), radius=1, first_radius=1e-30), "200"),
+    "pixels of a window": (lambda: of_clip(1024, 64, detail=1024, window=64), "13,000,000"),
+    "outlines of strands": (lambda: of_clip(32, 40_000, count=100), "1,000,000"),
+    "steps of snakes": (
+        lambda: sg.follow(frames(noise(64), 40_000), outline=specks(30), input_crs="local"),
+        "1,000,000",
     ),
     "cells of arrival time": (lambda: fire().arrival_times(cell=0.1), "100,000,000"),
 }
@@ -176,8 +206,8 @@ def csv(folder: Path, rows: int) -> None:
         lines = map(f"{first},{{}},{{:.6f}},{{:.6f}}\n".format, times.tolist(), lon.tolist(), lat.tolist())
         with path.open("a") as file:
             file.writelines(["id,time,lon,lat\n"] * (not first) + [*lines])
-    ours = best_of(lambda: read_points(path, TableOptions(id_field="id")), 1)
-    peer = best_of(lambda: pd.to_datetime(pd.read_csv(path)["time"], utc=True), 1)
+    ours = best_of(lambda: read_points(path, TableOptions()), 2)
+    peer = best_of(lambda: pd.to_datetime(pd.read_csv(path)["time"], utc=True), 2)
     compare(f"{rows:,} rows of CSV as checked tracks", ours, "pandas.read_csv and to_datetime alone", peer)
 
 

@@ -234,7 +234,8 @@ def points_in(folder, variant):
         return Trial(folder / variant, {"input_crs": "EPSG:4326"}, is_the_zigzag)
     if variant == "xlsx":
         frame = frame.assign(lon=zigzag(4)[0], lat=zigzag(4)[1])
-    return Trial(write_vector(folder / f"walk.{variant}", frame), {}, is_the_zigzag)
+    path = write_vector(folder / f"walk.{variant}", frame, driver="XLSX" if variant == "xlsx" else "GPKG")
+    return Trial(path, {}, is_the_zigzag)
 
 
 def with_columns(folder, seconds=None, **columns):

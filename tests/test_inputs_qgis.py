@@ -39,6 +39,16 @@ SAMPLE = (
     "movement/straight_walk/a pause",
     "outputs/holds_other_layers/open elsewhere",
 )
+_OPENED_BY_QGIS = (
+    "csv/refused/empty",
+    "formats/kml_outlines/dated folders",
+    "formats/kml_outlines/time spans",
+    "formats/kml_points/gx:Track",
+    "formats/kml_points/two tracks",
+    "formats/zipped_shapefile/from macOS",
+    "formats/zipped_shapefile/in a folder",
+)
+"""QGIS cannot open these, or shows them without their times. They must then be refused rather than misread."""
 _POINTS = "input_cases_tables"
 
 
@@ -76,10 +86,12 @@ def test_qgis(name, qgis, tmp_path):
         algorithm = (
             "patterns" if trial.command == "patterns" else "helixesfrompoints" if points else "helixesfromoutlines"
         )
-        layer = parameters.pop("LAYER", None)
+        layer = parameters.pop("LAYER", "track_points" if name == "formats/gpx/track" else None)
         parameters["INPUT"] = f"{trial.source}|layername={layer}" if layer else trial.source
     outcome = qgis.call("run", algorithm, parameters)
     qgis.call("clear")
     assert "Traceback" not in outcome["log"]
+    if name in _OPENED_BY_QGIS and not outcome["ok"]:
+        pytest.xfail("QGIS reads the file itself")
     told = Outcome(None, [outcome["log"]]) if outcome["ok"] else Outcome(outcome["log"], [])
     judge(trial, told, lambda option: f"({option.upper()})")

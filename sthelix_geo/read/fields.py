@@ -11,6 +11,7 @@ from sthelix_geo.read.cells import as_text, to_numbers
 from sthelix_geo.read.frametimes import times_from_names
 from sthelix_geo.read.tables import Table
 from sthelix_geo.read.times import CLOCK, looks_like_dates, parse_time, parse_times, stepped
+from sthelix_geo.times import to_micros, to_stamps
 
 _PARTS = {
     "year": "year|yr|yyyy",
@@ -144,6 +145,8 @@ def constant_attributes(fields: pd.DataFrame, rows: np.ndarray, offsets: np.ndar
             column = fields[name].iloc[rows[offsets[:-1]]].reset_index(drop=True)
             if name in dated and column.dtype.kind == "O":
                 column = pd.to_datetime(column, format="ISO8601", utc=True, errors="coerce")
+            if column.dtype.kind == "M":
+                column = pd.Series(to_stamps(to_micros(column)))
             if column.notna().any():
                 kept[name] = column
     return pd.DataFrame(kept, index=pd.RangeIndex(len(offsets) - 1))

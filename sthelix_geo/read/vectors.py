@@ -24,7 +24,7 @@ from sthelix_geo.stored import META_TABLE, part_cut_short
 _JSON = (".geojson", ".json", ".geojsonl")
 _ZIPPED = re.compile(r"(?i)(?!__MACOSX/).*\.(shp|gpkg|geojson|fgb|gml|tab|gdb(?=/))")
 _HARMLESS = r"Several features with id|Measured \(M\) geometry|Non closed ring|Non-conformant content|.*DATE_AS_STRING"
-_CLOSE_OPEN_RINGS = "ignore" if shapely.__version__.startswith("2.0") else "fix"
+_CLOSE_OPEN_RINGS = "ignore" if shapely.__version__.startswith("2.0") else "fix"  # QGIS may have an older one
 
 
 @dataclass
