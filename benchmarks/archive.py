@@ -34,9 +34,7 @@ def long_run(folder: Path, frames: int = 20_000) -> None:
         time.sleep(0.1)
     print(child.stdout.readline().strip())
     tenths = ", ".join(f"{part.max():.0f}" for part in np.array_split(np.array(megabytes), 10))
-    print(
-        f"{frames:,} frames in {time.perf_counter() - began:.0f} s; the most memory in each tenth of that, in MB: {tenths}"
-    )
+    print(f"{frames:,} frames in {time.perf_counter() - began:.0f} s; the most MB in each tenth of that: {tenths}")
 
 
 def serial_share(folder: Path) -> None:

@@ -117,7 +117,7 @@ def find_candidates(
     # A sharp turn takes it far from where it was expected, though no farther than it usually goes.
     usual = (reach_m is not None) | (steady & (travel_m < 1.3 * np.hypot(*((expected - last) * scale).T)[i]))
     jumps = (near > 0.1) | (possible & usual & (alike > 0.85) & ~absorbed[i])
-    # Failing all else, an outline that has no other forerunner may be one that changed much while it moved its own width.
+    # Failing all else, an outline with no other forerunner may be one that changed much as it moved its own width.
     unexplained = (np.bincount(j, overlap, len(blobs)) < 0.3 * blobs.area)[j] & ~absorbed[i] & (alike > 0.45)
     jumps |= unexplained & (miss < own.radius[i] + blobs.radius[j]) & (reach_m is None or travel_m <= reach_m[i])
     merit = np.where(covers | jumps | (fit_in_place > 0.2), merit + 0.01 * alike, 0)
