@@ -23,6 +23,7 @@ from .catalogue import DECLARED, FOLDER
 PYTHON_SETTING = "STHELIX_PYTHON"
 _MARK = "@sthelix "
 _POLL_S = 0.02
+_NOT_SET_UP = ("dask", "distributed", "pyarrow")
 _TIDY_S = 3.0
 _OF_QGIS = "PYTHONPATH PYTHONHOME PYTHONEXECUTABLE PROJ_DATA PROJ_LIB GDAL_DATA GDAL_DRIVER_PATH"
 CHOOSE_PYTHON = (
@@ -111,6 +112,8 @@ class Python:
             return listener.spell(answer["refused"])
         if "old_python" in answer:
             return f"{name} is {answer['old_python']}, which is too old. Please {CHOOSE_PYTHON}, and then run Set up."
+        if answer.get("missing") in _NOT_SET_UP:
+            return f"This needs {answer['missing']}, which Set up leaves out. Install it, and {CHOOSE_PYTHON}."
         if "missing" in answer:
             reason = f" ({answer['reason']})" if "reason" in answer else ""
             return (

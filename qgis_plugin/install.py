@@ -50,7 +50,7 @@ class SetUp(Algorithm):
     def shortHelpString(self) -> str:
         return paragraphs(
             "Run this once. It installs the Python packages that the algorithms need into the folder sthelix of your "
-            "profile, with pip and through QGIS's proxy. They take about 1.2 GB. QGIS's own packages stay as they are, "
+            "profile, with pip and through QGIS's proxy. They take about 1.1 GB. QGIS's own packages stay as they are, "
             "and there is no need to restart. To undo it, delete that folder.",
             "It installs: " + ", ".join(DECLARED["requirements"]) + ".",
             "Example: qgis_process run sthelix:setup",

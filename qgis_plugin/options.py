@@ -38,6 +38,7 @@ _LABELS = {
     "nodata": "Further no-data value",
     "nodes": "Number of nodes",
     "overwrite": "Overwrite an earlier result",
+    "scheduler": "Dask scheduler",
     "single": "All features are one object",
     "spine": "Spine method",
     "start": "Start time",

@@ -59,8 +59,7 @@ def _tree(folder: Path, prefix: str) -> dict[str, Path]:
 
 
 def _requirements(project: dict[str, Any]) -> list[str]:
-    extras = project["optional-dependencies"]
-    wanted = [*project["dependencies"], *extras["video"], *extras["report"]]
+    wanted = [*project["dependencies"], *project["optional-dependencies"]["video"]]
     return [requirement for requirement in wanted if not requirement.startswith(_UNUSED_IN_QGIS)]
 
 

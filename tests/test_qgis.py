@@ -28,7 +28,6 @@ import sthelix_geo as sg
 from sthelix_geo import synthetic
 from sthelix_geo.commands import all_commands
 from sthelix_geo.plugin_zip import write_plugin
-from sthelix_geo.similarity import cluster
 from sthelix_geo.synthetic.clips import drifting_blob, moving_patches
 
 pytestmark = pytest.mark.filterwarnings("ignore::sthelix_geo.SthelixWarning")
@@ -440,7 +439,7 @@ def test_using_the_helixes_of_real_storms(qgis, data, tmp_path):
     matches = sg.compare(helixes.select(some), helixes, top=2, keep=["size", "place"])
     options = {"OTHERS": file, "TOP": 2, "KEEP": ["size", "place"]}
     check(qgis, tmp_path, "compare", {"matches": matches}, INPUT={"selected": spines}, **options)
-    groups = helixes.spines[["geometry"]].join(cluster(helixes, groups=3))
+    groups = helixes.spines[["geometry"]].join(sg.cluster(helixes, groups=3))
     check(qgis, tmp_path, "cluster", {"groups": groups}, INPUT=spines, N_GROUPS=3)
 
 
