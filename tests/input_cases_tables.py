@@ -5,10 +5,11 @@ import gzip
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import pyogrio
 import shapely
 from input_cases import Trial, case, holds
 from input_cases_outlines import IDS, STAMPS, kml
-from input_files import timed_csv, write_geojson, write_text, write_vector, zigzag
+from input_files import timed_csv, write_geojson, write_text, zigzag
 from scenes import hours, track
 
 _TIMES = {
@@ -226,6 +227,20 @@ def kml_points(folder, variant):
     return Trial(write_text(folder / "walk.kml", kml(placemarks)), {}, check)
 
 
+@case("formats", "asked", "one", "each")
+def kml_folders(folder, variant):
+    point = (
+        "<Placemark><TimeStamp><when>{}</when></TimeStamp><Point><coordinates>{},{}</coordinates></Point></Placemark>"
+    )
+    fixes = "".join(point.format(*row) for row in zip(STAMPS, *zigzag(4), strict=True))
+    path = write_text(folder / "walks.kml", kml(f"<Folder><name>{name}</name>{fixes}</Folder>" for name in ("a", "b")))
+    if variant == "asked":
+        return Trial(path, refused="folder", asks="id_field")
+    if variant == "one":
+        return Trial(path, {"layer": "b"}, is_the_zigzag)
+    return Trial(path, {"id_field": "folder"}, holds(ids=["a", "b"]))
+
+
 @case("formats", "xlsx", "points.gpkg", "wkt.csv")
 def points_in(folder, variant):
     frame = gpd.GeoDataFrame({"time": hours(4).tz_localize(None)}, geometry=shapely.points(*zigzag(4)), crs=4326)
@@ -233,8 +248,8 @@ def points_in(folder, variant):
         frame.to_wkt().to_csv(folder / variant, index=False)
         return Trial(folder / variant, {"input_crs": "EPSG:4326"}, is_the_zigzag)
     if variant == "xlsx":
-        frame = frame.assign(lon=zigzag(4)[0], lat=zigzag(4)[1])
-    path = write_vector(folder / f"walk.{variant}", frame, driver="XLSX" if variant == "xlsx" else "GPKG")
+        frame = pd.DataFrame({"time": frame.time, "lon": zigzag(4)[0], "lat": zigzag(4)[1]})
+    pyogrio.write_dataframe(frame, path := folder / f"walk.{variant}", driver="XLSX" if variant == "xlsx" else "GPKG")
     return Trial(path, {}, is_the_zigzag)
 
 

@@ -76,7 +76,7 @@ def test_qgis(name, qgis, tmp_path):
     frames, several = "threshold" in trial.options, not isinstance(trial.source, Path) or trial.source.is_dir()
     if isinstance(trial.source, str) or (several and not frames) or trial.output.suffix != ".gpkg":
         pytest.skip("QGIS takes no pattern and one vector layer, and writes the whole result as a GeoPackage")
-    if trial.asks == "layer":
+    if trial.asks == "layer" or name in ("formats/kml_folders/asked", "formats/kml_folders/each"):
         pytest.skip("QGIS asks for the layer when it opens the file")
     if frames:
         algorithm = "helixesfromrasters"

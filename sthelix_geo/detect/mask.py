@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ MOST_RUNS = 30_000_000
 _STRIP = 1 << 19  # pixels at a time: the masks stay in the processor's cache, and take no memory to speak of
 _SENTINELS = {127, 254, 255, 32767, 32768, 65535, 2**31 - 1, 2**31, 2**32 - 1}
 _NINES = re.compile(r"9{3,}(\.9+)?|99\.9+")
+_SIDES: tuple[Any, ...] = (0, -1, (slice(None), 0), (slice(None), -1))
 _GLANCE = 96  # pixels along each side of the sample that every frame gets
 
 
@@ -64,7 +66,7 @@ def _window_sums(mask: np.ndarray, halo: int, margins: tuple[int, int], wraps: b
     padded = np.pad(
         np.pad(mask, (margins, (0, 0)), "symmetric"), ((0, 0), (halo, halo)), "wrap" if wraps else "symmetric"
     )
-    sums = padded.astype(np.uint8 if size < 16 else np.uint16)
+    sums: np.ndarray = padded.astype(np.uint8 if size < 16 else np.uint16)
     for _ in range(2):
         total = sums[: len(sums) - size + 1].copy(order="K")
         for shift in range(1, size):
@@ -88,9 +90,9 @@ def undeclared_nodata(pixels: Pixels, passing: Callable[[np.ndarray], np.ndarray
 
 def _is_a_fill(pixels: Pixels, value: np.generic) -> bool:
     """A fill is a customary number along the border, or a plateau far from all other values. A mask is neither."""
-    sample, sides = _sample(pixels, 500), [0, -1, (slice(None), 0), (slice(None), -1)]
+    sample = _sample(pixels, 500)
     number, others = float(str(value)), sample[sample != value].astype(float)
-    border = sum((pixels.raw[side][pixels.seen(side)] == value).sum() for side in sides) / (2 * sum(pixels.raw.shape))
+    border = sum((pixels.raw[side][pixels.seen(side)] == value).sum() for side in _SIDES) / (2 * sum(pixels.raw.shape))
     customary = abs(number) in _SENTINELS or abs(number) > 1e19 or bool(_NINES.fullmatch(f"{abs(number):g}"))
     if not len(others) or others.min() == others.max():
         return border > 0.9 and (customary or (number < 0 and number.is_integer()))

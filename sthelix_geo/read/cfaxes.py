@@ -89,7 +89,8 @@ def horizontal(
         x, y = lines["x"], lines["y"]
     elif len(data.dims) > 1 and options.input_crs is not None and (ground := Ground(options.input_crs)).local:
         rows, columns = data.shape[-2:]
-        return Grid.regular(ground, (rows, columns), (1.0, 0.0, 0.0, 0.0, -1.0, float(rows))), *data.dims[-2:]
+        grid = Grid.regular(ground, (rows, columns), (1.0, 0.0, 0.0, 0.0, -1.0, float(rows)))
+        return grid, data.dims[-2], data.dims[-1]
     else:
         raise InputError(
             f"{source}: {data.name} has no georeferencing, since its axes {listed(data.dims)} have no coordinates "

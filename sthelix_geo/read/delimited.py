@@ -110,7 +110,7 @@ def _is_code(name: str, cells: list[list[str]]) -> bool:
 def _without_filler(table: pd.DataFrame) -> pd.DataFrame:
     """Without blank rows, comments, and the header again where files were joined."""
     first = table.iloc[:, 0]
-    filled = sum(table[name].notna().to_numpy(np.int32) for name in table)
+    filled = sum((table[name].notna().to_numpy() for name in table), np.zeros(len(table), np.int32))
     keep = filled > 0
     if first.dtype.kind == "O":
         # A whole row that begins with # is data: an id may. The last column is only room, and always empty.

@@ -103,9 +103,9 @@ def _time_of(match: re.Match[str], form: str | None) -> str | None:
     try:
         if form:
             return datetime.strptime(match[0], form).isoformat()
-        date = [int(parts.get(key) or 1) for key in "Ymd"]
-        clock = [int(parts.get(key) or 0) for key in "HMS"]
-        time = datetime(*date, *clock, int((parts.get("f") or "").ljust(6, "0")))  # type: ignore[arg-type, misc]
+        year, month, day = (int(parts.get(key) or 1) for key in "Ymd")
+        hour, minute, second = (int(parts.get(key) or 0) for key in "HMS")
+        time = datetime(year, month, day, hour, minute, second, int((parts.get("f") or "").ljust(6, "0")))
         later = time + timedelta(int(parts.get("j") or 1) - 1)
         return later.isoformat() + (parts.get("z") or "") if later.year == time.year else None
     except (ValueError, re.error):

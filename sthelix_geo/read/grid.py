@@ -102,8 +102,8 @@ class Grid:
         if self.edges is not None:
             x, y = (np.interp(a, np.arange(len(edges)), edges) for a, edges in zip((col, row), self.edges, strict=True))
         else:
-            a, b, c, d, e, f = self.affine or ()
-            x, y = a * col + b * row + c, d * col + e * row + f
+            xx, xy, west, yx, yy, north = self.affine or ()
+            x, y = xx * col + xy * row + west, yx * col + yy * row + north
         pole = self.ground.period / 4 if self.ground.crs.is_geographic else np.inf
         return x, np.clip(y, -pole, pole)
 

@@ -121,7 +121,8 @@ def read_table(source: Any, options: TableOptions, *, assume: Ground | None = No
         table.xy = np.concatenate(xy)  # type: ignore[arg-type]
     else:
         shapes = [
-            part.geometry if pair is None else shapely.points(pair) for (_, part), pair in zip(parts, xy, strict=True)
+            np.asarray(part.geometry) if pair is None else shapely.points(pair)
+            for (_, part), pair in zip(parts, xy, strict=True)
         ]
         table.geometry = np.concatenate([grounds[0].convert(*pair) for pair in zip(shapes, grounds, strict=True)])
     return table

@@ -9,7 +9,7 @@ _POLYGON, _MULTIPOLYGON = shapely.GeometryType.POLYGON, shapely.GeometryType.MUL
 def as_multipolygons(geometries: np.ndarray) -> np.ndarray:
     """Each geometry's polygons as one MultiPolygon, or None where it has none."""
     kinds = np.where(shapely.is_empty(geometries), -1, shapely.get_type_id(geometries))
-    result = np.where(kinds == _MULTIPOLYGON, geometries, None)
+    result = np.where(kinds == _MULTIPOLYGON, geometries, np.array(None))
     if (single := kinds == _POLYGON).any():
         result[single] = shapely.multipolygons(geometries[single][:, None])
     for row in np.flatnonzero(kinds == shapely.GeometryType.GEOMETRYCOLLECTION):
