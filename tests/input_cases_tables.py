@@ -127,6 +127,7 @@ _SAVED = {
     "comments": "# made by a logger, v2\n" + CLEAN + "# end, 4 rows\n",
     "joined files": CLEAN.replace(STAMPS[2], "time,lon,lat\n" + STAMPS[2]),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
+    "a NUL for a name": CLEAN.replace("lat\n", "lat,\0\n"),
     "index column": "".join(f"{i - 1 if i else ''},{row}\n" for i, row in enumerate(CLEAN.splitlines())),
     "compass letters": "time,lon,lat\n"
     + "".join(f"{t},{x}E,{y}° N\n" for t, x, y in zip(STAMPS, *zigzag(4), strict=True)),

@@ -85,7 +85,7 @@ def _layout(lines: list[str], path: Path) -> tuple[str, int, list[str], list[lis
     _, delimiter, header, rows = best
     names: list[str] = []
     for number, cell in enumerate(rows[header], 1):
-        name = " ".join(cell.split()).lstrip("# ") or f"column_{number}"
+        name = " ".join(cell.replace("\0", "").split()).lstrip("# ") or f"column_{number}"
         if name in names:
             raise InputError(f"{path} has two columns called {name}. Rename one.")
         names.append(name)

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, timedelta, timezone
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -26,6 +27,8 @@ _MONTH_NAME = (
 _YEAR_FIRST = r"^(?:\d{4}[/.:-]\d{1,2}[/.:-]\d{1,2}(?!\d)|\d{8}[T _]\d|\d{4}-\d\d$)"
 _ZONED = r"(?i)[\d:]\d\d(?:\s?[ap]m)?\s?(?:Z|UTC|GMT|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?)$"
 _UNIT_WORDS = {"s": "_s$|sec", "ms": "_ms$|milli", "min": "min", "h": "_h$|hour", "d": "_d$|day", "year": "year|yr"}
+# pandas 2 reads only the years 1678 to 2261.
+_FAR_OFF = r"(?!0000|1[7-9]|2[01])\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?Z?)?"
 _COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
@@ -208,6 +211,9 @@ def _any_format(text: pd.Series, what: str) -> np.ndarray:
     rest = (micros == MISSING) & lenient.to_numpy(bool)
     for rows in (rest & offset, rest & ~offset):
         micros[rows] = _parsed(text[rows], "mixed")
+    for row in np.flatnonzero((micros == MISSING) & text.str.fullmatch(_FAR_OFF, na=False).to_numpy(bool)):
+        with suppress(ValueError):
+            micros[row] = np.datetime64(text.iloc[row].rstrip("Z"), "us").astype(np.int64)
     return micros + 10**6 * (late & (micros != MISSING))
 
 

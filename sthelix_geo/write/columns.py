@@ -1,5 +1,6 @@
 """One table as one layer of a file, through GDAL."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,8 @@ def write_table(path: Path, name: str, table: pd.DataFrame, declared_type: str |
     fields, kind = fields_of(table), geometry_type(table, declared_type)
     columns = [_column(table[field]) for field in fields]
     dated = [field for field, (values, _) in zip(fields, columns, strict=True) if values.dtype.kind == "M"]
+    # Older GDAL warns when dBASE has no room for a number's last decimals, though they lie past its precision.
+    warnings.filterwarnings("ignore", "Value .* not successfully written", RuntimeWarning, "pyogrio")
     try:
         pyogrio.raw.write(
             str(path),
