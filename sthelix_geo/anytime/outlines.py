@@ -77,7 +77,9 @@ def _times(helixes: HelixSet, spines: Spines, options: OutlineOptions) -> np.nda
     reading = InputOptions(timezone=options.timezone)
     zoned = [pd.Timestamp(value).tz_convert(None) for value in options.at if getattr(value, "tzinfo", None)]
     typed = [parse_time(value, reading, "at") for value in options.at if not getattr(value, "tzinfo", None)]
-    times = np.union1d(to_micros(zoned), np.array(typed, np.int64))
+    times = np.union1d(
+        to_micros(np.array([stamp.to_datetime64() for stamp in zoned], "datetime64[us]")), np.array(typed, np.int64)
+    )
     if not len(helixes):
         return times[:0]
     first, last = int(spines.first.min()), int(spines.last.max())

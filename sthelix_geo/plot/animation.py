@@ -32,7 +32,7 @@ def write_gif(helixes: HelixSet, path: Path, *, frames: int, title: str | None) 
     """Outlines at evenly spaced times, with each spine so far. What spreads in place leaves its progression."""
     if not len(helixes):
         raise InputError("There are no objects, so there is nothing to animate. Build again with some.")
-    first, last = to_micros(helixes.nodes["time"].agg(["min", "max"]))
+    first, last = np.sort(to_micros(helixes.nodes["time"]))[[0, -1]]
     times = np.unique(first + np.linspace(0, last - first, frames).round().astype(np.int64))
     pictures = list(progress.steps(_frames(on_one_side(helixes), times, title), "Drawing frames", len(times)))
     pauses = [_FRAME_MS] * (len(times) - 1) + [_LAST_FRAME_MS]
