@@ -14,7 +14,6 @@ import shapely
 
 from sthelix_geo.detect.mask import undeclared_nodata
 from sthelix_geo.errors import InputError, SthelixWarning, counted, listed
-from sthelix_geo.helix.summary import length_text
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.helixes import ReadOptions
 from sthelix_geo.read.fields import time_candidates
@@ -24,6 +23,7 @@ from sthelix_geo.read.points import read_points
 from sthelix_geo.read.sources import expand, holds_frames, is_path
 from sthelix_geo.read.tables import read_table
 from sthelix_geo.read.trackids import id_candidates
+from sthelix_geo.summary import length_text
 from sthelix_geo.times import span_text, time_text, to_micros, to_stamps
 
 _SAMPLED_FRAMES, _SAMPLED_PIXELS = 5, 500_000

@@ -14,12 +14,12 @@ import pandas as pd
 
 from sthelix_geo.errors import OptionError, listed
 from sthelix_geo.ground import Ground
-from sthelix_geo.helix.schema import FIELDS, GEOMETRY_TYPES
-from sthelix_geo.helix.summary import Tally, overview
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.uses import ArrivalOptions, OutlineOptions, PlotOptions
 from sthelix_geo.read.results import read_layers
+from sthelix_geo.schema import FIELDS, GEOMETRY_TYPES
 from sthelix_geo.stored import FILE_SETS, index_path
+from sthelix_geo.summary import Tally, overview
 from sthelix_geo.times import to_stamps
 from sthelix_geo.write.files import write_layers
 

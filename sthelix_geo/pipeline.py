@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from sthelix_geo.errors import OutputError
-from sthelix_geo.helix.schema import FIELDS, GEOMETRY_TYPES
-from sthelix_geo.helix.summary import Tally
 from sthelix_geo.helixset import HelixSet, read_file
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.helixes import BuildOptions
@@ -17,6 +15,8 @@ from sthelix_geo.read.sources import expand, is_path
 from sthelix_geo.run.append import carried_on, joined
 from sthelix_geo.run.parts import parts_of
 from sthelix_geo.run.spool import LayerSpool
+from sthelix_geo.schema import FIELDS, GEOMETRY_TYPES
+from sthelix_geo.summary import Tally
 from sthelix_geo.workers import connected
 from sthelix_geo.write.files import check_target, locked, write_layers
 

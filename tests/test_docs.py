@@ -10,7 +10,7 @@ import sthelix_geo as sx
 from sthelix_geo.cli import main
 from sthelix_geo.cli.parser import make_parser
 from sthelix_geo.commands import all_commands
-from sthelix_geo.helix.schema import FIELDS
+from sthelix_geo.schema import FIELDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}

@@ -1,5 +1,6 @@
 """Progress, notes and results in a terminal."""
 
+import os
 import re
 import sys
 import time
@@ -57,7 +58,10 @@ class Terminal(progress.Listener):
         text = re.sub(r"`(\w+)`", lambda name: flag(name[1]) if name[1] in self._names else name[0], text)
         # Ids and file names are the user's text: they must neither steer the terminal nor fail on its encoding.
         encoding = stream.encoding or "utf-8"
-        print(_CONTROLS.sub("?", text).encode(encoding, "replace").decode(encoding), file=stream)
+        try:
+            print(_CONTROLS.sub("?", text).encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+        except BrokenPipeError:  # its reader, such as head, has had enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
     def _close(self) -> None:
         if self._bar is not None:

@@ -12,7 +12,6 @@ from sthelix_geo.errors import LimitError
 from sthelix_geo.ground import Ground
 from sthelix_geo.helix.growth import Growth, measure_growth
 from sthelix_geo.helix.motion import Legs, node_fields
-from sthelix_geo.helix.schema import FIELDS, RECORD_ONLY, carried_names
 from sthelix_geo.helix.spine import Centres, choose_nodes
 from sthelix_geo.helix.wedges import wedge_polygons
 from sthelix_geo.helixset import HelixSet
@@ -20,6 +19,7 @@ from sthelix_geo.options.helixes import HelixOptions, ProngOptions
 from sthelix_geo.parallel import in_order
 from sthelix_geo.ragged import batches, group_offsets, median_by, offsets_of, owners
 from sthelix_geo.read.points import Fixes
+from sthelix_geo.schema import FIELDS, RECORD_ONLY, carried_names
 from sthelix_geo.shapes.repair import as_multipolygons
 from sthelix_geo.times import MISSING, shortest_steps, to_stamps
 from sthelix_geo.workers import spread

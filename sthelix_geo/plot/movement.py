@@ -8,14 +8,15 @@ import numpy as np
 import shapely
 from matplotlib.collections import LineCollection, PolyCollection
 
+from sthelix_geo.colours import AMBER, BLUE, GREEN, OLIVE, PINK, RED, SILVER, SKY
 from sthelix_geo.ground import Ground
 from sthelix_geo.options.movement import ALERT_KINDS
 from sthelix_geo.ragged import group_offsets
 
 # Okabe and Ito's colours, which stay apart for the colour-blind.
-_ALERTS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#b8a900")
-_SEGMENTS = {"left": "#0072b2", "right": "#e69f00", "circle": "#cc79a7"}
-_QUIET = "#b0b0b0"
+_ALERTS = (RED, BLUE, GREEN, PINK, AMBER, SKY, "#000000", OLIVE)
+_SEGMENTS = {"left": BLUE, "right": AMBER, "circle": PINK}
+_QUIET = SILVER
 
 
 def plot_patterns(segments: gpd.GeoDataFrame, joins: gpd.GeoDataFrame | None = None, ax: Any = None) -> Any:
@@ -24,7 +25,7 @@ def plot_patterns(segments: gpd.GeoDataFrame, joins: gpd.GeoDataFrame | None = N
     for kind, colour in _SEGMENTS.items():
         chart.lines(segments[segments["kind"] == kind], kind, color=colour, linewidth=2)
     stops = segments[segments["kind"] == "stop"]
-    chart.dots(stops["stop_lon"], stops["stop_lat"], "stop", color="#d55e00", s=30)
+    chart.dots(stops["stop_lon"], stops["stop_lat"], "stop", color=RED, s=30)
     if joins is not None:
         chart.lines(joins, "join", color="black", linewidth=1, linestyle=":")
     return chart.finish("Movement patterns")
@@ -51,7 +52,7 @@ def plot_scene(usual: gpd.GeoDataFrame, places: gpd.GeoDataFrame, ax: Any = None
         flow *= 0.8 * np.linalg.norm(rings[:, 1] - rings[:, 0], axis=1)
         arrows: Any = {"angles": "xy", "scale_units": "xy", "scale": 1, "pivot": "middle", "width": 0.003}
         chart.ax.quiver(*rings[:, :4].mean(axis=1).T, flow.imag, flow.real, **arrows)
-    for kind, colour, marker in (("entry", "#009e73", "^"), ("exit", "#cc79a7", "v"), ("stop", "#d55e00", "o")):
+    for kind, colour, marker in (("entry", GREEN, "^"), ("exit", PINK, "v"), ("stop", RED, "o")):
         mine = places[places["kind"] == kind]
         chart.dots(mine["lon"], mine["lat"], kind, color=colour, marker=marker, s=16)
     return chart.finish("Usual movement")

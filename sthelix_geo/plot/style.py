@@ -7,12 +7,13 @@ from matplotlib import dates
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from sthelix_geo import colours
 from sthelix_geo.errors import OptionError
 from sthelix_geo.ground import Ground
 from sthelix_geo.helixset import HelixSet
 
-EXPANSION, COLLAPSE = "#D55E00", "#0072B2"
-INK, GREY, FAINT, PAPER = "#1B2430", "#66707C", "#DDE1E6", "#F7F8FA"
+EXPANSION, COLLAPSE = colours.RED, colours.BLUE
+INK, GREY, FAINT, PAPER = colours.INK, colours.GREY, "#DDE1E6", "#F7F8FA"
 SPREAD = LinearSegmentedColormap.from_list("spread", ["#5A1E00", "#9E3F00", EXPANSION, "#F0A050", "#FDE7C2"])
 RETREAT = LinearSegmentedColormap.from_list("retreat", ["#D3E9F7", "#6BB0DB", COLLAPSE, "#003352"])
 MARKERS = {"start": "o", "end": "s", "acceleration": "^", "deceleration": "v", "rotation": "D"}

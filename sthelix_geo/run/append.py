@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from sthelix_geo.errors import OptionError
-from sthelix_geo.helix.schema import FIELDS
 from sthelix_geo.helixset import HelixSet
 from sthelix_geo.options.helixes import BuildOptions, ReadOptions
 from sthelix_geo.ragged import group_offsets
 from sthelix_geo.read.fields import constant_attributes
+from sthelix_geo.schema import FIELDS
 
 _OF_ONE_RUN = {"threads", "scheduler", "skip_unreadable", "aoi"}
 # An appended input may be read in another way than the first. All else must stay, or the result would be a mixture.

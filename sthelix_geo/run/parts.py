@@ -11,7 +11,6 @@ import pandas as pd
 from sthelix_geo.detect.interest import AreaOfInterest
 from sthelix_geo.errors import InputError, counted, listed, warn
 from sthelix_geo.helix.assemble import helixes_from_fixes
-from sthelix_geo.helix.schema import carried_names
 from sthelix_geo.helixset import HelixSet
 from sthelix_geo.options.helixes import BuildOptions, DetectOptions
 from sthelix_geo.ragged import group_offsets, owners
@@ -25,6 +24,7 @@ from sthelix_geo.run.append import finished, still_constant
 from sthelix_geo.run.derive import Deriver
 from sthelix_geo.run.observe import add_frames, add_outlines
 from sthelix_geo.run.record import Record
+from sthelix_geo.schema import carried_names
 from sthelix_geo.times import time_text
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from sthelix_geo.errors import counted, listed
-from sthelix_geo.helix.schema import FIELDS
 from sthelix_geo.options.video import FollowOptions, StrandOptions
 from sthelix_geo.read.clip import Clip
 from sthelix_geo.read.video import open_clip
+from sthelix_geo.schema import FIELDS
 from sthelix_geo.video.finding import find_strands
 from sthelix_geo.video.following import follow_clip
 from sthelix_geo.video.labels import write_labels

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sthelix_geo.colours import AMBER, BLUE, GREEN, GREY, INK, OLIVE, PINK, RED, SILVER, SKY
 from sthelix_geo.write.styles.qml import Rule, Style, between, from_time
 from sthelix_geo.write.styles.symbols import Symbol, fill, line, marker, rgba, with_arrow
 from sthelix_geo.write.styles.timeline import Timeline, periods
 
-RED, BLUE, GREEN, PINK, AMBER, SKY, OLIVE = "#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#b8a900"
-INK, GREY, SILVER = "#1b2430", "#66707c", "#b0b0b0"
 _EMBER = "#33190d"
 _DISTINCT = (RED, BLUE, GREEN, PINK, AMBER, SKY, INK, OLIVE)
 RAMPS = {
