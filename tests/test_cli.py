@@ -100,3 +100,20 @@ def test_without_numba_the_kernels_give_the_same_result(tmp_path):
 def test_the_notebook_summary_keeps_ids_as_text():
     page = sx.build(synthetic.storm().assign(name="<b>x"), id_field="name")._repr_html_()
     assert "&lt;b&gt;x" in page and "<b>x" not in page
+
+
+def test_long_work_shows_a_bar_in_a_terminal(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("sthelix_geo.cli.terminal._PATIENCE_S", -1)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    synthetic.radar(tmp_path, 4)
+    assert main(["build", str(tmp_path), "--threshold=10", "-o", str(tmp_path / "out.gpkg")]) == 0
+    assert "Tracking frames:  25%" in capsys.readouterr().err
+
+
+def test_the_run_that_compiles_says_why_and_the_next_does_not(tmp_path):
+    code = (
+        "import numpy; from sthelix_geo.detect.runs import Runs\n"
+        "Runs.of_mask(numpy.ones((200_000, 2), bool)).pieces(corners=True)"
+    )
+    first, second = (python(code, NUMBA_CACHE_DIR=str(tmp_path)).stderr for _ in range(2))
+    assert "Compiling" in first and not second
