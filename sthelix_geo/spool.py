@@ -19,7 +19,7 @@ class Spool:
 
     def __init__(self, folder: Path | None = None, *, squeeze: bool = True) -> None:
         self._folder, self._level = folder, int(squeeze)
-        self._file = tempfile.SpooledTemporaryFile(4 << 20, dir=folder)  # noqa: SIM115 (it outlives this call)
+        self._file = tempfile.SpooledTemporaryFile(4 << 20, dir=str(folder) if folder else None)  # noqa: SIM115
         self._lock = threading.Lock()
         self._ends = [0]
         weakref.finalize(self, self._file.close)

@@ -46,7 +46,7 @@ def test_the_rose_and_the_chart_point_the_way_it_grew():
     rose = running_east().plot_rose(axes("polar"))
     tallest = max(rose.patches, key=lambda bar: bar.get_height())
     assert abs(np.degrees(tallest.get_center()[0]) - 90) == pytest.approx(5)
-    assert to_hex(tallest.get_facecolor()).upper() == style.EXPANSION
+    assert to_hex(tallest.get_facecolor()) == style.EXPANSION
     chart = running_east().plot_azimuth(axes()).collections[0].get_array()
     assert set(np.argwhere(chart[:, -1] > 50).ravel()) == {8, 9}
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from sthelix_geo.write.styles.qml import SIGNATURE
 
-STYLE_TABLE = "layer_styles"
 _NAME = "sthelix"
 _CREATE = """CREATE TABLE IF NOT EXISTS layer_styles (
     id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, f_table_catalog TEXT(256), f_table_schema TEXT(256),
