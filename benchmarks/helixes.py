@@ -77,13 +77,13 @@ def spines() -> None:
     with warnings.catch_warnings(action="ignore"):
         import movingpandas as mpd
 
-    for seed, tolerance in ((11, 10), (12, 50)):
-        track, kept = dense_track(20_000, seed), []
+    for fixes, tolerance in ((20_000, 10), (20_000, 50), (100_000, 25)):
+        track, kept = dense_track(fixes, seed=tolerance), []
         nodes = len(sx.build(track, tolerance=tolerance).nodes)
         ours = best_of(lambda track=track, tolerance=tolerance: sx.build(track, tolerance=tolerance))
         generalizer = mpd.TopDownTimeRatioGeneralizer(mpd.Trajectory(track, 1, t="time"))
         peer = best_of(lambda g=generalizer, t=tolerance, kept=kept: kept.append(len(g.generalize(t).df)), 1)
-        compare(f"20,000 fixes at {tolerance} m", ours, "MovingPandas", peer)
+        compare(f"{fixes:,} fixes at {tolerance} m", ours, "MovingPandas", peer)
         print(f"  {nodes} nodes against {kept[0]}: {1 - nodes / kept[0]:.0%} fewer")
     for tolerance in (2, 10, None):
         tracks = [dense_track(fixes, 13, rest=0.5) for fixes in (100_000, 1_000_000)]

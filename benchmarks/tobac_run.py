@@ -21,12 +21,12 @@ def decode(folder: Path) -> list[np.ndarray]:
     return frames
 
 
-def load(name: str, folder: Path):
+def load(route: str, name: str, folder: Path):
     import pandas as pd
     import xarray as xr
 
     if name == "fmi":
-        frames = np.array(decode(folder))
+        frames = np.array(decode(folder), np.uint8 if route == "quick" else np.int16)  # its segmentation negates them
         frames[frames == 255] = 0
     else:
         frames = np.array(
@@ -40,9 +40,12 @@ def load(name: str, folder: Path):
 
 def track(route: str, name: str, folder: Path) -> None:
     import tobac
+    import trackpy
+
+    trackpy.quiet()
 
     threshold, pixel, step, least = SETS[name]
-    field = load(name, folder)
+    field = load(route, name, folder)
     found = tobac.feature_detection_multithreshold(
         field, pixel, [threshold], n_min_threshold=least, return_labels=route == "quick"
     )

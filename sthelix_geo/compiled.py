@@ -12,7 +12,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _LOADING_COSTS_US = 400_000.0
 _lock = threading.RLock()
-_unregistered: list[Callable[..., Any]] = []
+_unregistered: list[tuple[Callable[..., Any], bool]] = []
 _interpreted_us = 0.0
 
 
@@ -45,7 +45,14 @@ def kernel(cost_us: float) -> Callable[[Function], Function]:
 def inner(function: Function) -> Function:
     """Mark a function that kernels call."""
     with _lock:
-        _unregistered.append(function)
+        _unregistered.append((function, True))
+    return function
+
+
+def innermost(function: Function) -> Function:
+    """As `inner`, for one that makes no array. It is spared counting references, which can cost more than its work."""
+    with _lock:
+        _unregistered.append((function, False))
     return function
 
 
@@ -63,7 +70,8 @@ def _has_numba() -> bool:
 def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
     numba = _load_numba()
     while _unregistered:
-        numba.extending.register_jitable(error_model="numpy")(_unregistered.pop())
+        called, counting = _unregistered.pop()
+        numba.extending.register_jitable(error_model="numpy", _nrt=counting, forceinline=not counting)(called)
     return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
 
 

@@ -15,7 +15,7 @@ def default_z_per_s(ground: Ground, lon: np.ndarray, lat: np.ndarray, duration_s
     """The Z of a second that stands a run about as tall as it is wide, to three figures."""
     if not len(lon) or duration_s <= 0:
         return 1.0
-    every = max(1, len(lon) // 100_000)
+    every = max(1, len(lon) // 2000)
     places = ground.surface.places(lon[::every], lat[::every])
     farthest = places[np.argmax(np.linalg.norm(places - places[0], axis=1))]
     width = np.linalg.norm(places - farthest, axis=1).max() + 2 * margin_m

@@ -1,6 +1,7 @@
 """From identified outlines or fixes to the layers of a `HelixSet`."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -124,10 +125,17 @@ def helixes_from_fixes(fixes: Fixes, options: HelixOptions) -> HelixSet:
     spines, nodes = _spines_and_nodes(
         run, centres, tolerance, options, np.full(len(ids), 1e-6), np.zeros(len(ids), bool), near_x
     )
-    nothing = pd.DataFrame({"id": ids[:0], "time": fixes.time[:0], "geometry": np.empty(0, object)})
-    empty = helixes_from_outlines(nothing, ground, options)
+    empty = _no_helixes(run.output.crs.srs, ids.dtype)
     spines = _with(spines, fixes.attributes.set_axis(fixes.ids))
-    return replace(empty, spines=spines, nodes=nodes, meta=_meta(run, options))
+    rest = (layer.copy() for layer in (empty.prongs, empty.outlines, empty.events))
+    return HelixSet(spines, nodes, *rest, meta=_meta(run, options))
+
+
+@lru_cache(8)
+def _no_helixes(crs: str, id_type: np.dtype) -> HelixSet:
+    """Empty, typed layers. They are kept, since making them takes longer than the spine of a long track."""
+    nothing = pd.DataFrame({"id": np.empty(0, id_type), "time": np.empty(0, np.int64), "geometry": np.empty(0, object)})
+    return helixes_from_outlines(nothing, Ground(crs), HelixOptions())
 
 
 def _epoch(time: np.ndarray, given: int | None) -> int:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from sthelix_geo.compiled import inner, kernel
+from sthelix_geo.compiled import inner, innermost, kernel
 from sthelix_geo.unionfind import root_of
 
 Track = tuple[np.ndarray, np.ndarray, np.ndarray, float]
@@ -40,7 +40,7 @@ def thinned(track: Track, offsets: np.ndarray, tolerance: np.ndarray, keep: np.n
     return keep
 
 
-@inner
+@innermost
 def _angle(p: np.ndarray, curvature: float, i: int, j: int) -> float:
     """The angle at the Earth's centre between two fixes."""
     x, y, z = p[j, 0] - p[i, 0], p[j, 1] - p[i, 1], p[j, 2] - p[i, 2]
@@ -48,7 +48,7 @@ def _angle(p: np.ndarray, curvature: float, i: int, j: int) -> float:
     return chord if chord < 0.03 else 2 * math.asin(min(chord / 2, 0.9999))
 
 
-@inner
+@innermost
 def _miss(
     p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, i: int, j: int, angle: float, k: int
 ) -> float:
@@ -69,7 +69,7 @@ def _miss(
     return math.atan2(level * curvature, 1 - drop) / curvature
 
 
-@inner
+@innermost
 def _worst(p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, i: int, j: int, enough: float) -> float:
     """The greatest miss between two fixes, or the first that is above ``enough``."""
     angle, worst = _angle(p, curvature, i, j), 0.0
@@ -90,7 +90,7 @@ def _misses(p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, node
     return found
 
 
-@inner
+@innermost
 def _first_too_far(
     p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, bulges: np.ndarray, i: int, j: int, limit: float
 ) -> tuple[int, int]:
@@ -119,7 +119,7 @@ def _first_too_far(
     return -1, work
 
 
-@inner
+@innermost
 def _narrow(
     p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, i: int, k: int, limit: float, box: np.ndarray
 ) -> bool:
@@ -160,12 +160,15 @@ def _search(p: np.ndarray, up: np.ndarray, t: np.ndarray, curvature: float, limi
                 box[axis], box[axis + 3] = -np.inf, np.inf
             j = root_of(skip, i + 1)
             while j < count:
-                stride = (j - passed) // 6 + 2
-                for k in range(passed + stride, j, stride):  # a few of the fixes that were reached already
-                    _narrow(p, up, t, curvature, i, k, limit, box)
+                if j - passed > 2:  # of the fixes that were reached already, the middle one tells most
+                    _narrow(p, up, t, curvature, i, (passed + j) // 2, limit, box)
+                fits = _narrow(p, up, t, curvature, i, j, limit, box)
                 if box[0] > box[3] or box[1] > box[4] or box[2] > box[5]:
                     break
-                fits, passed, credit = _narrow(p, up, t, curvature, i, j, limit, box), j, credit - 2
+                stride = (j - passed) // 5 + 2
+                for k in range(passed + stride, j, stride):
+                    _narrow(p, up, t, curvature, i, k, limit, box)
+                passed, credit = j, credit - 2
                 if fits and i < witness < j:  # the fix that ruled out the last shortcut tends to rule out this one
                     fits = _miss(p, up, t, curvature, i, j, _angle(p, curvature, i, j), witness) <= limit
                 if fits:
