@@ -124,7 +124,7 @@ def time_job(job: Job, large: bool, folder: Path, qgis: Desktop | None) -> str:
             name.upper(): value for name, value in options.items()
         }
         if writing:
-            given["OUTPUT"] = output.with_name("qgis" + (job.suffix or ".gpkg"))
+            given |= {"OUTPUT": output.with_name("qgis" + (job.suffix or ".gpkg")), "OVERWRITE": True}
         qgis_s = f"{min(qgis.run(job.algorithm, **given)['seconds'] for _ in range(repeats)):.2f}"
         qgis.call("clear")
     shutil.rmtree(output.parent)
