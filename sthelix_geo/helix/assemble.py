@@ -127,8 +127,7 @@ def helixes_from_fixes(fixes: Fixes, options: HelixOptions) -> HelixSet:
     )
     empty = _no_helixes(run.output.crs.srs, ids.dtype)
     spines = _with(spines, fixes.attributes.set_axis(fixes.ids))
-    rest = (layer.copy() for layer in (empty.prongs, empty.outlines, empty.events))
-    return HelixSet(spines, nodes, *rest, meta=_meta(run, options))
+    return HelixSet(spines, nodes, empty.prongs.copy(), empty.outlines.copy(), empty.events.copy(), _meta(run, options))
 
 
 @lru_cache(8)
