@@ -17,7 +17,7 @@ from sthelix_geo.ground import Ground
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.uses import ArrivalOptions, OutlineOptions, PlotOptions
 from sthelix_geo.read.results import read_layers
-from sthelix_geo.schema import FIELDS, GEOMETRY_TYPES
+from sthelix_geo.schema.helixes import HELIX_LAYER_NAMES, HELIXES
 from sthelix_geo.stored import FILE_SETS, index_path
 from sthelix_geo.summary import Tally, overview
 from sthelix_geo.times import to_stamps
@@ -55,7 +55,7 @@ class HelixSet:
 
     @property
     def layers(self) -> dict[str, pd.DataFrame]:
-        return {name: getattr(self, name) for name in FIELDS} | self.extras
+        return {name: getattr(self, name) for name in HELIX_LAYER_NAMES} | self.extras
 
     @property
     def is_compact(self) -> bool:
@@ -78,7 +78,7 @@ class HelixSet:
             name: layer[layer["id"].isin(wanted)].reset_index(drop=True) if "id" in layer else layer
             for name, layer in self.layers.items()
         }
-        own: dict[str, Any] = {name: layers.pop(name) for name in FIELDS}
+        own: dict[str, Any] = {name: layers.pop(name) for name in HELIX_LAYER_NAMES}
         return replace(self, **own, extras=layers, record=None)
 
     def overview(self) -> pd.DataFrame:
@@ -164,9 +164,7 @@ class HelixSet:
         if compact:
             return self.compacted().to_file(path, overwrite=overwrite)
         meta = self.stored_meta(Path(path))
-        return write_layers(
-            path, self.layers, kind="helixes", meta=meta, types=GEOMETRY_TYPES, overwrite=overwrite, inputs=self.files
-        )
+        return write_layers(path, self.layers, kind=HELIXES, meta=meta, overwrite=overwrite, inputs=self.files)
 
     def stored_meta(self, path: Path) -> dict[str, Any]:
         """What goes into a file's key-value table. Only a GeoPackage can take an append, so only it has the record."""
@@ -175,19 +173,21 @@ class HelixSet:
 
 def read_file(path: str | os.PathLike[str]) -> HelixSet:
     """Read what `HelixSet.to_file` wrote: give the GeoPackage, or the ``OUT.shp`` that named the Shapefiles."""
-    layers, meta = read_layers(path, "helixes")
+    layers, meta = read_layers(path, HELIXES)
     # A long run is written in the order in which its objects ended.
-    ordered = (layers.pop(name).sort_values("id", kind="stable", ignore_index=True) for name in FIELDS)
-    spines, nodes, prongs, outlines, events = ordered
+    own = {name: layers.pop(name).sort_values("id", kind="stable", ignore_index=True) for name in HELIX_LAYER_NAMES}
+    spines, nodes, prongs, outlines, events = (
+        own[name] for name in ("spines", "nodes", "prongs", "outlines", "events")
+    )
     # A GeoPackage keeps times to the millisecond, and t_s is exact.
     for layer in (nodes, prongs, outlines, events):
         layer["time"] = to_stamps(meta["epoch_us"] + np.round(layer["t_s"].to_numpy(float) * 1e6).astype(np.int64))
-    outlines["t_next"] = outlines.groupby("id")["time"].shift(-1)
+    outlines["t_next"] = outlines.groupby("id")["time"].shift(-1).fillna(outlines["t_next"])
     for name, end in (("t_start", "min"), ("t_end", "max")):
         exact = nodes.groupby("id")["time"].agg(end).reindex(spines["id"]).set_axis(spines.index)
         spines[name] = exact.fillna(spines[name])
     record = meta.pop("record", None)
-    return HelixSet(spines, nodes, prongs, outlines, events, meta=meta, extras=layers, record=record)
+    return HelixSet(**own, meta=meta, extras=layers, record=record)
 
 
 def read_input(path: str | os.PathLike[str]) -> HelixSet:

@@ -15,7 +15,7 @@ from sthelix_geo.read.sources import expand, is_path
 from sthelix_geo.run.append import carried_on, joined
 from sthelix_geo.run.parts import parts_of
 from sthelix_geo.run.spool import LayerSpool
-from sthelix_geo.schema import FIELDS, GEOMETRY_TYPES
+from sthelix_geo.schema.helixes import HELIX_LAYER_NAMES, HELIXES
 from sthelix_geo.summary import Tally
 from sthelix_geo.workers import connected
 from sthelix_geo.write.files import check_target, locked, write_layers
@@ -81,7 +81,7 @@ def build_file(
             last = part.compacted() if compact else part
         assert last is not None
         how: dict[str, Any] = {"overwrite": overwrite, "inputs": (*last.files, *inputs), "before": spool}
-        write_layers(target, last.layers, kind="helixes", meta=last.stored_meta(target), types=GEOMETRY_TYPES, **how)
+        write_layers(target, last.layers, kind=HELIXES, meta=last.stored_meta(target), **how)
     return str(tally)
 
 
@@ -98,7 +98,7 @@ def _run(
     if append is True and compact:
         raise OutputError("`compact` with `append` would drop the outlines that the file has. Give only one.")
     if target:
-        check_target(target, overwrite=overwrite or append is True, inputs=inputs, layers=FIELDS)
+        check_target(target, overwrite=overwrite or append is True, inputs=inputs, layers=HELIX_LAYER_NAMES)
     if given.scheduler is not None:  # workers have folders of their own to work in
         files = [file.absolute() for file in files]
     with locked(target) if target and append is True else nullcontext(), connected(given.scheduler, given.threads):

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 META_TABLE = "sthelix_meta"
-FORMAT_VERSION = 1
 FILE_SETS = {
     ".shp": (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qml", ".qix", ".sbn", ".sbx"),
     ".parquet": (".parquet",),

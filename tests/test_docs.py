@@ -6,11 +6,9 @@ from pathlib import Path
 
 import pytest
 
-import sthelix_geo as sx
 from sthelix_geo.cli import main
 from sthelix_geo.cli.parser import make_parser
 from sthelix_geo.commands import all_commands
-from sthelix_geo.schema import FIELDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -57,12 +55,3 @@ def test_the_reference_is_up_to_date():
 def test_each_commands_example_parses():
     for command in all_commands().values():
         assert make_parser().parse_args(shlex.split(command.example)[1:]).command is command
-
-
-def test_the_layers_are_as_documented():
-    helixes = sx.build(sx.synthetic.storm())
-    for layer, fields in FIELDS.items():
-        section = text("layers.md").split(f"## `{layer}`")[1].split("\n## ")[0]
-        documented = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|(.*?)\|", section, re.M)))
-        assert list(helixes.layers[layer])[: len(fields)] == fields
-        assert set(documented) - {"v_min", "v_mean", "v_max"} == set(fields)

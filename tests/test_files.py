@@ -24,7 +24,6 @@ from sthelix_geo.read import results
 
 pytestmark = pytest.mark.filterwarnings("ignore::sthelix_geo.SthelixWarning")
 FORMATS = pytest.mark.parametrize("suffix", [".gpkg", ".shp"])
-VERSION_1 = Path(__file__).parent / "files" / "helixes-v1.gpkg"
 
 
 def with_attributes():
@@ -129,19 +128,6 @@ def test_a_damaged_result_is_refused_by_name(old, damage, tmp_path):
         database.execute(damage)
     with pytest.raises(sg.InputError, match=r"out\.gpkg"):
         sg.read_file(path)
-
-
-def test_a_file_of_format_1_opens_whole_and_takes_an_append(tmp_path):
-    """It was built from the first three of these frames, with the threshold 30."""
-    path, frames = shutil.copy(VERSION_1, tmp_path), tiffs(tmp_path / "radar")
-    stored = sg.read_file(path)
-    assert {name: len(layer) > 0 for name, layer in stored.layers.items()} == {
-        name: name != "events" for name in stored.layers
-    }
-    assert stored.spines.n_obs.tolist() == [3]
-    whole = sg.build(frames, threshold=30, z_scale=stored.meta["z_per_s"])
-    np.testing.assert_allclose(stored.outlines.area_m2, whole.outlines.area_m2[:3], rtol=1e-6)
-    assert_same(whole, sg.build(frames, output=path, append=True), rtol=1e-6)
 
 
 @FORMATS

@@ -1,7 +1,5 @@
 """The scene model, and the commands."""
 
-from pathlib import Path
-
 import geopandas as gpd
 import matplotlib
 import numpy as np
@@ -12,6 +10,7 @@ from movement_trials import load, one_way, scene_figures
 import sthelix_geo as sg
 from sthelix_geo.cli import main
 from sthelix_geo.synthetic import walks
+from tests.support.frozen import FILES
 
 EAST = {"plan": [("straight", 20)], "heading": 90}
 BY_ID = {"id_field": "id"}
@@ -111,7 +110,7 @@ def test_a_stored_scene_scores_alike_in_any_crs(scene, odd, tmp_path):
 
 
 def test_a_scene_of_format_1_opens(odd):
-    stored = sg.Scene.read_file(Path(__file__).parent / "files" / "scene-v1.gpkg")
+    stored = sg.Scene.read_file(FILES / "v1" / "scene.gpkg")
     raised = set(stored.score(odd, **BY_ID).alerts.kind)
     assert len(stored) == 8 and stored.labels.kind.tolist() == ["loiter"]
     assert "fast" in raised and "loiter" not in raised

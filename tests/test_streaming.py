@@ -4,7 +4,7 @@ from scenes import assert_same
 import sthelix_geo as sx
 from sthelix_geo import synthetic
 from sthelix_geo.run import derive, observe, spool
-from sthelix_geo.run.record import Record
+from sthelix_geo.run.append import record_of
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +42,6 @@ def test_parts_share_one_z_scale_and_can_be_appended_to(radar, tmp_path, small_p
     first = sx.read_file(tmp_path / "out.gpkg")
     assert_same(first, sx.build(radar[:90], threshold=10))
     assert first.spines.z_per_s.nunique() == 1 and 90e3 < first.nodes.geometry.z.max() < 190e3
-    assert len(Record.of(first).outlines) < len(first.outlines) / 2  # only what can still change
+    assert len(record_of(first).outlines) < len(first.outlines) / 2  # only what can still change
     sx.build_file(radar[90:], tmp_path / "out.gpkg", append=True)
     assert_same(sx.build(radar, threshold=10, z_scale=first.meta["z_per_s"]), sx.read_file(tmp_path / "out.gpkg"))

@@ -14,6 +14,8 @@ from hypothesis import strategies as st
 
 import sthelix_geo as sg
 from sthelix_geo import synthetic
+from sthelix_geo.schema.helixes import HELIXES
+from sthelix_geo.schema.similarity import COMPARISON
 from sthelix_geo.write.files import write_layers
 from sthelix_geo.write.styles.timeline import periods
 
@@ -88,7 +90,7 @@ def test_an_append_renews_our_styles_and_keeps_the_users(tmp_path):
 
 def test_another_kind_of_result_leaves_no_style_behind(fire, tmp_path):
     fire.to_file(tmp_path / "a.gpkg")
-    write_layers(tmp_path / "a.gpkg", {"matches": pd.DataFrame({"id": [1]})}, kind="matches", overwrite=True)
+    write_layers(tmp_path / "a.gpkg", {"matches": pd.DataFrame({"id": [1]})}, kind=COMPARISON, overwrite=True)
     assert styles(tmp_path / "a.gpkg") == {}
 
 
@@ -107,6 +109,6 @@ def test_edited_layers_are_still_written(fire, tmp_path):
         "nodes": fire.nodes.drop(columns="qualifier"),
         "prongs": fire.prongs.assign(time="noon", t_s=np.nan),
     }
-    write_layers(tmp_path / "a.gpkg", layers, kind="helixes", meta=fire.meta)
+    write_layers(tmp_path / "a.gpkg", layers, kind=HELIXES, meta=fire.meta)
     assert len(pyogrio.read_dataframe(tmp_path / "a.gpkg", layer="prongs")) == len(fire.prongs)
     assert "nodes" not in styles(tmp_path / "a.gpkg") and "spines" in styles(tmp_path / "a.gpkg")

@@ -8,6 +8,7 @@ import numpy as np
 from sthelix_geo.errors import counted
 from sthelix_geo.helixset import read_input
 from sthelix_geo.options.uses import OutlineOptions
+from sthelix_geo.schema.reconstruct import RECONSTRUCTION
 from sthelix_geo.write.files import check_target, write_layers
 
 
@@ -18,9 +19,8 @@ def write_outlines(source: str, output: str, overwrite: bool, options: dict[str,
     files = write_layers(
         output,
         {"outlines": outlines},
-        kind="outlines",
+        kind=RECONSTRUCTION,
         meta={"epoch_us": helixes.meta["epoch_us"], "options": settings.stored()},
-        types={"outlines": "MultiPolygon"},
         overwrite=overwrite,
         inputs=helixes.files,
     )

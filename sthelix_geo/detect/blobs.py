@@ -8,7 +8,7 @@ import shapely
 
 from sthelix_geo.detect.mask import all_pass, object_runs, passes, refuse_undeclared_nodata
 from sthelix_geo.detect.runs import Runs
-from sthelix_geo.detect.snapshot import Columns, Owner, Snapshot
+from sthelix_geo.detect.snapshot import Owner, Snapshot
 from sthelix_geo.detect.trace import lines_on, polygons_on, trace
 from sthelix_geo.errors import LimitError
 from sthelix_geo.ground import Ground
@@ -16,6 +16,7 @@ from sthelix_geo.options.helixes import DetectOptions
 from sthelix_geo.ragged import group_offsets, offsets_of, owners, ranges
 from sthelix_geo.read.grid import Grid
 from sthelix_geo.read.pixels import Frame, Pixels
+from sthelix_geo.schema.outline_table import Columns, observed_columns
 from sthelix_geo.shapes.rings import Rings
 
 MOST_OBJECTS = 100_000
@@ -128,8 +129,7 @@ def _columns(
 ) -> tuple[Columns, np.ndarray]:
     """All that is known of each label, whose runs and ``pixels`` are in order of label; and the unseen pixels met."""
     if not len(runs):
-        numbers = dict.fromkeys(("resolution", "pixels", "v_min", "v_mean", "v_max"), np.zeros(0))
-        return {"geometry": np.empty(0, object), "cut": np.empty(0, object), **numbers}, np.zeros(0, np.int64)
+        return observed_columns(geometry=np.empty(0, object)), np.zeros(0, np.int64)
     count = int(label[-1]) + 1
     rings, is_shell = trace(runs, label)
     ends, cut_label, blind = _cuts(rings, unseen, grid)
@@ -152,7 +152,7 @@ def _columns(
     }
     if (flat := shapely.is_missing(geometry)).any():  # pixels of a curved grid that have no area
         raise LimitError(f"{flat.sum()} objects lie where the grid folds onto itself. Crop the grid, or give an `aoi`.")
-    return columns, blind
+    return observed_columns(**columns), blind
 
 
 def _cuts(rings: Rings, is_unseen: Unseen, grid: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -20,7 +20,10 @@ from sthelix_geo.options.helixes import HelixOptions, ProngOptions
 from sthelix_geo.parallel import in_order
 from sthelix_geo.ragged import batches, group_offsets, median_by, offsets_of, owners
 from sthelix_geo.read.points import Fixes
-from sthelix_geo.schema import FIELDS, RECORD_ONLY, carried_names
+from sthelix_geo.run.attributes import carried_names
+from sthelix_geo.schema import Field
+from sthelix_geo.schema.helixes import PRONGS, SPINES
+from sthelix_geo.schema.outline_table import outline_table
 from sthelix_geo.shapes.repair import as_multipolygons
 from sthelix_geo.times import MISSING, shortest_steps, to_stamps
 from sthelix_geo.workers import spread
@@ -58,6 +61,7 @@ def helixes_from_outlines(
     ground: Ground,
     options: HelixOptions,
     *,
+    fields: tuple[Field, ...] = (),
     events: pd.DataFrame | None = None,
     attributes: pd.DataFrame | None = None,
     epoch: int | None = None,
@@ -74,8 +78,8 @@ def helixes_from_outlines(
     ids, time = table["id"].to_numpy(), table["time"].to_numpy(np.int64)
     run = _Run(ids, time, group_offsets(ids), _epoch(time, epoch), ground.for_output(options.crs))
     outlines = as_multipolygons(np.asarray(table["geometry"], object))
-    cuts = np.asarray(table["cut"], object) if "cut" in table else np.full(len(table), None)
-    resolution = np.asarray(table.get("resolution", np.zeros(len(table))), float)
+    cuts = np.asarray(table["cut"], object)
+    resolution = np.asarray(table["resolution"], float)
     if options.resolution is not None:
         resolution = np.full(len(table), options.resolution)
     pieces = _measure(outlines, cuts, resolution, run, ground, options)
@@ -92,7 +96,7 @@ def helixes_from_outlines(
     tolerance = np.maximum(median_by(radius, run.offsets) / 10, median_by(resolution, run.offsets))
     spines, nodes = _spines_and_nodes(run, centres, tolerance, options, rest_m, at_edge, near_x)
     events_layer = _events(events, run, centres, near_x)
-    causes = table["cause"].to_numpy(object, na_value=None) if "cause" in table else np.full(len(table), None)
+    causes = table["cause"].to_numpy(object, na_value=None)
     prongs, prong_rows = _prongs(pieces, run, legs, causes, near_x, options)
     spines["n_prongs"] = np.bincount(centres.owner[prong_rows], minlength=len(spines))
     fixed = np.concatenate([np.zeros(0, bool), *(growth.fixed for _, growth in pieces)])
@@ -108,7 +112,7 @@ def helixes_from_outlines(
         "spread_az": measured["spread_az"],
         "spread_m_s": legs.per_second(measured["advance_m"]),
         "at_edge": at_edge,
-        **{name: table[name].array for name in table if name not in ("id", "time", "geometry", *RECORD_ONLY)},
+        **{field.name: table[field.name].array for field in fields},
     }
     layers = _with(spines, attributes), nodes, prongs, spacetime.layer(columns, shown, run.output), events_layer
     return HelixSet(*layers, meta=_meta(run, options))
@@ -133,7 +137,7 @@ def helixes_from_fixes(fixes: Fixes, options: HelixOptions) -> HelixSet:
 @lru_cache(8)
 def _no_helixes(crs: str, id_type: np.dtype) -> HelixSet:
     """Empty, typed layers. They are kept, since making them takes longer than the spine of a long track."""
-    nothing = pd.DataFrame({"id": np.empty(0, id_type), "time": np.empty(0, np.int64), "geometry": np.empty(0, object)})
+    nothing = outline_table(id=np.empty(0, id_type), geometry=np.empty(0, object))
     return helixes_from_outlines(nothing, Ground(crs), HelixOptions())
 
 
@@ -235,7 +239,7 @@ def _prongs(
     pieces = [piece for piece in pieces if len(piece[1].wedges)]
     polygons = np.concatenate([np.empty(0, object), *in_order(draw, pieces, options.threads)])
     rows = np.concatenate([np.zeros(0, np.int64), *(first + growth.prongs["row"] for first, growth in pieces)])
-    fields = _joined([growth.prongs for _, growth in pieces], " ".join(FIELDS["prongs"][5:]))
+    fields = _joined([growth.prongs for _, growth in pieces], " ".join(PRONGS.field_names[5:]))
     fields["rate_m_s"][legs.too_brief[rows]] = np.nan
     kinds = np.array(["collapse", "expansion"], object)[(fields["r_pct"] > 0).astype(int)]
     columns = run.stamped(rows) | {"kind": _text(kinds), "cause": _text(causes[rows])} | fields
@@ -262,4 +266,4 @@ def _with(spines: pd.DataFrame, attributes: pd.DataFrame | None) -> pd.DataFrame
     if attributes is None or not attributes.shape[1]:
         return spines
     carried = carried_names(attributes).reindex(spines["id"]).reset_index(drop=True).infer_objects()
-    return spines.join(carried)[[*FIELDS["spines"], *carried, "geometry"]]
+    return spines.join(carried)[[*SPINES.field_names, *carried, "geometry"]]

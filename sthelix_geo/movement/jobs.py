@@ -10,6 +10,7 @@ from sthelix_geo.movement.batch import patterns
 from sthelix_geo.movement.prediction import predicted
 from sthelix_geo.movement.scene import Scene
 from sthelix_geo.options.movement import LearnCommandOptions, PredictOptions, ScaleOptions
+from sthelix_geo.schema.movement import PREDICTIONS
 from sthelix_geo.times import span_text
 from sthelix_geo.write.files import check_target, locked, write_layers
 
@@ -26,7 +27,7 @@ def write_predictions(points: Any, output: str, overwrite: bool, options: dict[s
     ahead, inputs = predicted(points, given)
     meta = {"options": given.stored()}
     files = write_layers(
-        output, {"predictions": ahead}, kind="predictions", meta=meta, overwrite=overwrite, inputs=inputs
+        output, {"predictions": ahead}, kind=PREDICTIONS, meta=meta, overwrite=overwrite, inputs=inputs
     )
     if not len(ahead):
         return _closing("The input has no fixes, so the layer is empty.", files)

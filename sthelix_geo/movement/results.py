@@ -10,13 +10,15 @@ import geopandas as gpd
 import pandas as pd
 
 from sthelix_geo.errors import counted
+from sthelix_geo.schema import ResultKind
+from sthelix_geo.schema.movement import PATTERNS, SCORES
 from sthelix_geo.times import span_text
 from sthelix_geo.write.files import write_layers
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _Result:
-    KIND: ClassVar[str]
+    KIND: ClassVar[ResultKind]
     meta: dict[str, Any] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
     """The inputs, which are never overwritten."""
@@ -45,7 +47,7 @@ class _Result:
 class Patterns(_Result):
     """The movement patterns of some tracks. ``fixes`` and ``joins`` are None unless they were asked for."""
 
-    KIND = "patterns"
+    KIND = PATTERNS
     tracks: gpd.GeoDataFrame
     segments: gpd.GeoDataFrame
     circles: gpd.GeoDataFrame
@@ -89,7 +91,7 @@ class Patterns(_Result):
 class Scores(_Result):
     """How unusual some tracks are in a scene, and where."""
 
-    KIND = "scores"
+    KIND = SCORES
     tracks: gpd.GeoDataFrame
     alerts: gpd.GeoDataFrame
 

@@ -26,6 +26,7 @@ from sthelix_geo.options.inputs import TableOptions
 from sthelix_geo.options.movement import LabelOptions, LearnOptions, ScoreOptions
 from sthelix_geo.read.points import Fixes
 from sthelix_geo.read.results import read_layers
+from sthelix_geo.schema.movement import SCENE
 from sthelix_geo.times import to_micros, to_stamps
 from sthelix_geo.write.files import write_layers
 
@@ -152,12 +153,12 @@ class Scene:
             raise OutputError(f"A scene cannot be stored as {path}. Give a name that ends in .gpkg.")
         layers = {name: getattr(self, name) for name in ("usual", "usual_by_hour", "places", "samples", "labels")}
         meta = {"scale": self.scale.keywords(), "timezone": self.timezone, "note": self.note}
-        return write_layers(path, layers, kind="scene", meta=meta, overwrite=overwrite, inputs=self.files)
+        return write_layers(path, layers, kind=SCENE, meta=meta, overwrite=overwrite, inputs=self.files)
 
     @classmethod
     def read_file(cls, path: str | os.PathLike[str]) -> "Scene":
         """Read what `to_file` wrote."""
-        layers, meta = read_layers(path, "scene")
+        layers, meta = read_layers(path, SCENE)
         samples, places = (pd.DataFrame(layers[name].drop(columns="geometry")) for name in ("samples", "places"))
         # The layers may have been edited, say to take a track out.
         samples, places = _kept(

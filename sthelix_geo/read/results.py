@@ -13,14 +13,17 @@ import pyogrio.errors
 
 from sthelix_geo.errors import InputError, need
 from sthelix_geo.locks import settle
+from sthelix_geo.schema import ResultKind
+from sthelix_geo.schema.dataframes import completed
 from sthelix_geo.shapes.repair import as_multipolygons
-from sthelix_geo.stored import FILE_SETS, FORMAT_VERSION, META_TABLE, index_path, layer_path, read_meta
+from sthelix_geo.stored import FILE_SETS, META_TABLE, index_path, layer_path, read_meta
+from sthelix_geo.versions import Stored, format_version, migrated
 
 _TRIES = 5
 _OWN_KEYS = ("format_version", "kind", "written_by", "crs", "layers")
 
 
-def read_layers(path: str | os.PathLike[str], kind: str) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+def read_layers(path: str | os.PathLike[str], kind: ResultKind) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     """The layers of a result with the names and types that they were written with, and its ``meta``."""
     for _ in range(_TRIES):  # a feed may replace the file between the reading of two layers
         path, meta = _find(Path(path))
@@ -32,18 +35,20 @@ def read_layers(path: str | os.PathLike[str], kind: str) -> tuple[dict[str, pd.D
     raise InputError(f"{path} changed {_TRIES} times while it was being read. Read it when its writer has ended.")
 
 
-def _read(path: Path, meta: dict[str, Any], kind: str) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
-    if not isinstance(meta["format_version"], int) or meta["format_version"] > FORMAT_VERSION:
+def _read(path: Path, meta: dict[str, Any], kind: ResultKind) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+    if not isinstance(meta["format_version"], int) or meta["format_version"] > format_version():
         raise InputError(
-            f"{path} has format version {meta['format_version']}, and this release reads up to {FORMAT_VERSION}. "
+            f"{path} has format version {meta['format_version']}, and this release reads up to {format_version()}. "
             "Upgrade sthelix-geo."
         )
-    if meta["kind"] != kind:
-        raise InputError(f"{path} holds {meta['kind']}, and {kind} are needed here. Give another file.")
+    if meta["kind"] != kind.name:
+        raise InputError(f"{path} holds {meta['kind']}, and {kind.name} are needed here. Give another file.")
     if not isinstance(meta.get("layers"), dict) or "crs" not in meta:
         raise InputError(f"The table {META_TABLE} of {path} has lost some of its rows. Write the file again.")
     layers = {name: _layer(path, name, described, meta["crs"]) for name, described in meta["layers"].items()}
-    return layers, {key: value for key, value in meta.items() if key not in _OWN_KEYS}
+    own_meta = {key: value for key, value in meta.items() if key not in _OWN_KEYS}
+    stored = migrated(Stored(kind.name, layers, own_meta), meta["format_version"])
+    return completed(stored.layers, kind, meta["crs"]), stored.meta
 
 
 def _find(path: Path) -> tuple[Path, dict[str, Any]]:

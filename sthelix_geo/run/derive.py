@@ -12,6 +12,8 @@ from sthelix_geo.helix.assemble import helixes_from_outlines
 from sthelix_geo.helixset import HelixSet
 from sthelix_geo.options.helixes import BuildOptions
 from sthelix_geo.run.record import Record
+from sthelix_geo.run.record_format import encode_record
+from sthelix_geo.schema.helixes import INTENSITY
 from sthelix_geo.track.lineage import causes
 
 _FEWEST_IN_A_PART = 2000  # outlines
@@ -52,8 +54,7 @@ class Deriver:
             )
         # Outlines come back from their layer, unless reprojecting them would move pixels that may yet be united.
         exact = record.source != "frames" or helixes.ground == record.ground
-        record.outlines = record.outlines.drop(columns="row", errors="ignore")
-        return replace(helixes, record=record.stored(exact & self._long_lived()))
+        return replace(helixes, record=encode_record(record, exact & self._long_lived()))
 
     def _long_lived(self) -> np.ndarray:
         """Which of the record's outlines belong to objects that have lasted long enough."""
@@ -67,7 +68,7 @@ class Deriver:
         """Which outlines belong to objects that no later frame can change."""
         record = self.record
         outlines, tracks, events = record.outlines, record.tracks, record.events
-        if "blob" not in outlines:  # ids that the user gives may come again at any time
+        if not record.tracked:  # ids that the user gives may come again at any time
             return np.zeros(len(outlines), bool)
         guests, ids = tracks.host > 0, outlines["id"].to_numpy()
         # A guest may yet turn out to have merged, and give its shares back to those that it was with.
@@ -81,12 +82,18 @@ class Deriver:
         record, lasting = self.record, self._long_lived()
         outlines, events = record.outlines, record.events
         table = outlines[rows & lasting].sort_values(["id", "time"], kind="stable")
-        if "shared" in table:
+        if record.tracked:
             table["cause"] = causes(table, events)
         unshown = events["other_id"].isin(outlines["id"][~lasting]) | (events["other_id"] == 0)
         epoch = int(record.times[0]) if len(record.times) else 0
         helixes = helixes_from_outlines(
-            table, record.ground, self.options, events=events[~unshown], attributes=attributes, epoch=epoch
+            table,
+            record.ground,
+            self.options,
+            fields=INTENSITY if record.source == "frames" else (),
+            events=events[~unshown],
+            attributes=attributes,
+            epoch=epoch,
         )
         self._objects, self._shown = self._objects + outlines["id"][rows].nunique(), self._shown + len(helixes)
         # An event with an object that was never shown stays, without its id, since it still marks a prong.

@@ -20,6 +20,7 @@ from sthelix_geo.read.frames import Frame
 from sthelix_geo.read.outlines import Outlines
 from sthelix_geo.read.pixels import UnreadableFrameError
 from sthelix_geo.run.record import Record
+from sthelix_geo.schema.outline_table import OBSERVED_COLUMNS, outline_table
 from sthelix_geo.times import time_text
 from sthelix_geo.track.dormant import Dormant
 from sthelix_geo.track.lineage import fold_merged_shares
@@ -74,23 +75,24 @@ def add_frames(record: Record, frames: list[Frame], options: BuildOptions) -> It
 
 def add_outlines(record: Record, outlines: Outlines, options: BuildOptions) -> None:
     """The new rows keep the ``row`` of their attributes."""
-    table = outlines.table.assign(cut=None)
+    table = outline_table(**outlines.table)
     table["geometry"] = record.ground.convert(table["geometry"].to_numpy(), outlines.ground)
     if area := _area_of_interest(record, options):
         table = area.clip(table)
-    if "id" in table:
+    if not record.tracked:
         _add_identified(record, table)
         return
     new = _unseen_times(record, np.unique(table["time"]), "time")
     table = table[table["time"].isin(new)].sort_values("time", kind="stable")
-    columns, time = {name: table[name].to_numpy() for name in ("geometry", "cut", "row")}, table["time"].to_numpy()
+    columns, time = (
+        {name: table[name].to_numpy() for name in (column.name for column in OBSERVED_COLUMNS)},
+        table["time"].to_numpy(),
+    )
     groups = group_offsets(time)
     snapshots = (
         Snapshot(int(time[first]), record.ground, {name: values[first:end] for name, values in columns.items()})
         for first, end in itertools.pairwise(groups)
     )
-    if not len(table) and not len(record.times):
-        record.outlines = table.assign(id=time, blob=time, shared=False)
     list(_track(record, progress.steps(snapshots, "Tracking outlines", len(groups) - 1), new, options))
 
 

@@ -20,17 +20,18 @@ from sthelix_geo.read.outlines import Outlines, read_outlines
 from sthelix_geo.read.points import read_points
 from sthelix_geo.read.sources import holds_frames
 from sthelix_geo.read.tables import Table, read_table
-from sthelix_geo.run.append import finished, still_constant
+from sthelix_geo.run.append import finished, record_of, still_constant
+from sthelix_geo.run.attributes import carried_names
 from sthelix_geo.run.derive import Deriver
 from sthelix_geo.run.observe import add_frames, add_outlines
 from sthelix_geo.run.record import Record
-from sthelix_geo.schema import carried_names
+from sthelix_geo.schema.outline_table import NO_ROW
 from sthelix_geo.times import time_text
 
 
 def parts_of(source: Any, files: list[Path], options: BuildOptions, earlier: HelixSet | None) -> Iterator[HelixSet]:
     """Each object is in one part. If the source adds nothing to an ``earlier`` result, that is the last part."""
-    record = None if earlier is None else Record.of(earlier)
+    record = None if earlier is None else record_of(earlier)
     # The settings of an earlier result that is empty so far were made up, and bind nothing.
     shaping = replace(options, z_scale=earlier.meta["z_per_s"], crs=earlier.crs) if earlier else options
     if earlier is not None and record is not None:
@@ -38,7 +39,7 @@ def parts_of(source: Any, files: list[Path], options: BuildOptions, earlier: Hel
     if holds_frames(source, files, options.threshold is not None):
         shift = record.calendar_shift if record else None
         frames = open_frames(source, options, skip_unreadable=options.skip_unreadable, calendar_shift=shift)
-        record = _of_kind(record or Record.new("frames", frames[0].grid.ground), "frames")
+        record = _of_kind(record or Record.new("frames", frames[0].grid.ground, tracked=True), "frames")
         record.calendar_shift, known = frames[0].calendar and frames[0].calendar[1], len(record.times)
         deriver = Deriver(record, shaping, options)
         for _ in add_frames(record, frames, options):
@@ -54,7 +55,9 @@ def parts_of(source: Any, files: list[Path], options: BuildOptions, earlier: Hel
             raise InputError("Points cannot take an `append`. Build again from all of them.")
         yield _from_points(table, options)
     else:
-        record = _of_kind(record or Record.new("outlines", table.ground), "outlines")
+        record = _of_kind(
+            record or Record.new("outlines", table.ground, tracked=not (options.id_field or options.single)), "outlines"
+        )
         yield _from_outlines(table, Deriver(record, shaping, options), earlier)
 
 
@@ -96,7 +99,7 @@ def _from_outlines(table: Table, deriver: Deriver, earlier: HelixSet | None) -> 
 
 def _attributes(recorded: pd.DataFrame, outlines: Outlines) -> pd.DataFrame:
     """The fields that are constant within each object, over its new outlines."""
-    new = recorded.loc[recorded["row"].notna(), ["id", "row"]].sort_values("id", kind="stable")
+    new = recorded.loc[recorded["row"] != NO_ROW, ["id", "row"]].sort_values("id", kind="stable")
     offsets = group_offsets(new["id"].to_numpy())
     constant = constant_attributes(outlines.fields, new["row"].to_numpy(np.int64), offsets, outlines.dated)
     return carried_names(constant).set_axis(new["id"].to_numpy()[offsets[:-1]])

@@ -4,6 +4,7 @@ from typing import Any
 
 from sthelix_geo.errors import counted
 from sthelix_geo.helixset import read_input
+from sthelix_geo.schema.similarity import CLUSTERING, COMPARISON
 from sthelix_geo.similarity import cluster, compare
 from sthelix_geo.write.files import check_target, write_layers
 
@@ -15,7 +16,7 @@ def write_matches(source: str, others: str | None, output: str, overwrite: bool,
     inputs = helixes.files + (among.files if among is not None else ())
     check_target(output, overwrite=overwrite, inputs=inputs, layers=["matches"])
     matches = compare(helixes, among, **options)
-    files = write_layers(output, {"matches": matches}, kind="matches", overwrite=overwrite, inputs=inputs)
+    files = write_layers(output, {"matches": matches}, kind=COMPARISON, overwrite=overwrite, inputs=inputs)
     best = matches[matches["rank"] == 1]
     lines = [f"{counted(len(matches), 'match', 'matches')} for {counted(len(best), 'helix', 'helixes')}."]
     lines += [
@@ -32,8 +33,8 @@ def write_groups(source: str, output: str, overwrite: bool, options: dict[str, A
     check_target(output, overwrite=overwrite, inputs=helixes.files, layers=["groups"])
     groups = cluster(helixes, **options)
     layer = helixes.spines[["geometry"]].join(groups)[[*groups, "geometry"]]
-    how: dict[str, Any] = {"types": {"groups": "LineString Z"}, "overwrite": overwrite, "inputs": helixes.files}
-    files = write_layers(output, {"groups": layer}, kind="groups", **how)
+    how: dict[str, Any] = {"overwrite": overwrite, "inputs": helixes.files}
+    files = write_layers(output, {"groups": layer}, kind=CLUSTERING, **how)
     sizes = groups.groupby(["group", "typical_id"]).size()
     lines = [f"{counted(len(groups), 'helix', 'helixes')} in {counted(len(sizes), 'group')}."]
     lines += [

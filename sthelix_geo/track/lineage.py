@@ -5,6 +5,7 @@ import pandas as pd
 import shapely
 
 from sthelix_geo.detect.snapshot import only_lines
+from sthelix_geo.schema.outline_table import combine_measures
 from sthelix_geo.shapes.repair import as_multipolygons
 
 
@@ -47,10 +48,7 @@ def _unite(columns: dict[str, np.ndarray], rows: np.ndarray, target: int) -> Non
     columns["geometry"][target] = as_multipolygons(np.array([shapely.union_all(columns["geometry"][rows])]))[0]
     cuts = shapely.get_parts(columns["cut"][rows])
     columns["cut"][target] = only_lines(np.array([shapely.geometrycollections(cuts)]))[0] if len(cuts) else None
-    if "pixels" in columns:
-        columns["v_mean"][target] = np.average(columns["v_mean"][rows], weights=columns["pixels"][rows])
-        for name, combine in (("pixels", np.sum), ("v_min", np.min), ("v_max", np.max)):
-            columns[name][target] = combine(columns[name][rows])
+    combine_measures(columns, rows, target)
 
 
 def causes(outlines: pd.DataFrame, events: pd.DataFrame) -> np.ndarray:

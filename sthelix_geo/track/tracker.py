@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from sthelix_geo.detect.snapshot import Columns, Snapshot
+from sthelix_geo.detect.snapshot import Snapshot
 from sthelix_geo.ground import Ground
 from sthelix_geo.ragged import argmax_by, group_offsets
+from sthelix_geo.schema.outline_table import Columns, outline_table
 from sthelix_geo.track.assign import best_pairs
 from sthelix_geo.track.candidates import Candidates, borrowed_velocity, find_candidates, metres_per_unit
 from sthelix_geo.track.contact import Contact, are_passing
@@ -50,7 +51,7 @@ class Tracker:
     def hand_over(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The outlines and events since the last call. An outline is a frame's ``blob``, or if ``shared`` a part."""
         rows, events, self.rows, self.events = self.rows, self.events, [], []
-        return pd.DataFrame({name: np.concatenate([part[name] for part in rows]) for name in rows[0]}), event_table(
+        return outline_table(**{name: np.concatenate([part[name] for part in rows]) for name in rows[0]}), event_table(
             events
         )
 
@@ -224,7 +225,7 @@ class _Step:
         ids[new[np.lexsort((-np.round(lat, 7), np.round(lon, 7)))]] = tracker.next_id + np.arange(len(new))
         tracker.next_id += len(new)
         pixel = np.zeros(len(new))
-        if "resolution" in self.snapshot.columns and len(new):
+        if self.snapshot.columns["resolution"][new].any():
             pixel = (
                 self.snapshot.columns["resolution"][new] / 1.5 / metres_per_unit(tracker.ground, centres).max(axis=1)
             )

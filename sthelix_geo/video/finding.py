@@ -19,6 +19,8 @@ from sthelix_geo.options.video import LabelOptions, LevelOptions, StrandOptions
 from sthelix_geo.parallel import in_order
 from sthelix_geo.read.clip import Clip
 from sthelix_geo.read.video import open_clip
+from sthelix_geo.schema.outline_table import outline_table
+from sthelix_geo.schema.video import FRAME
 from sthelix_geo.spool import Spool
 from sthelix_geo.video.axes import strands_layer
 from sthelix_geo.video.labels import check_labels, write_labels
@@ -120,8 +122,8 @@ def _take(found: Clustered, options: StrandOptions) -> Strands:
     table = table.sort_values(["id", "time"], ignore_index=True)
     if table.empty:
         warn("Every pixel is nodata, so there are no strands.")
-    outlines = table.drop(columns=MEASURES).assign(frame=clip.numbers[table["frame"]] + 1)
-    helixes = helixes_from_outlines(outlines, clip.grid.ground, options, epoch=int(clip.times[0]))
+    outlines = outline_table(**table.drop(columns=[*MEASURES, "frame"])).assign(frame=clip.numbers[table["frame"]] + 1)
+    helixes = helixes_from_outlines(outlines, clip.grid.ground, options, fields=(FRAME,), epoch=int(clip.times[0]))
     helixes.extras, helixes.files = {"strands": strands_layer(table, linked.traits, helixes, clip)}, clip.files
     own = {field.name: getattr(helixes, field.name) for field in fields(helixes)}
     return Strands(**own, _found=found, _options=options, _labels=spool)

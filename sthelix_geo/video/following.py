@@ -25,6 +25,8 @@ from sthelix_geo.read.sources import expand
 from sthelix_geo.read.tables import read_shapes, read_table
 from sthelix_geo.read.times import parse_time
 from sthelix_geo.read.video import open_clip
+from sthelix_geo.schema.outline_table import outline_table
+from sthelix_geo.schema.video import FRAME, UNCERTAINTY
 from sthelix_geo.times import time_text
 from sthelix_geo.video.sighting import COLUMNS, sighting
 
@@ -71,7 +73,10 @@ def follow_clip(clip: Clip, options: FollowOptions) -> HelixSet:
     table = table.sort_values(["id", "time"], ignore_index=True)
     # The old outline and the new may both be off.
     table["resolution"] = np.hypot(table["uncert_m"], table.groupby("id")["uncert_m"].shift().fillna(0))
-    helixes = helixes_from_outlines(table, clip.grid.ground, options, epoch=int(clip.times[0]))
+    table = outline_table(**table.drop(columns=["frame", "uncert_m"])).join(table[["frame", "uncert_m"]])
+    helixes = helixes_from_outlines(
+        table, clip.grid.ground, options, fields=(FRAME, UNCERTAINTY), epoch=int(clip.times[0])
+    )
     drawn = expand(options.outline, frames=False) if _is_file(options.outline) else []
     helixes.files = (*clip.files, *drawn)
     return helixes

@@ -8,7 +8,7 @@ from sthelix_geo.errors import counted, listed
 from sthelix_geo.options.video import FollowOptions, StrandOptions
 from sthelix_geo.read.clip import Clip
 from sthelix_geo.read.video import open_clip
-from sthelix_geo.schema import FIELDS
+from sthelix_geo.schema.helixes import HELIX_LAYER_NAMES
 from sthelix_geo.video.finding import find_strands
 from sthelix_geo.video.following import follow_clip
 from sthelix_geo.video.labels import write_labels
@@ -17,7 +17,7 @@ from sthelix_geo.write.files import check_target, whole_file
 
 def write_strands(source: Any, output: str, overwrite: bool, given: dict[str, Any]) -> str:
     options = StrandOptions.parse(given)
-    check_target(output, overwrite=overwrite, layers=[*FIELDS, "strands"])
+    check_target(output, overwrite=overwrite, layers=[*HELIX_LAYER_NAMES, "strands"])
     clip = open_clip(source, options)
     found = find_strands(clip, options, overwrite)
     labels = [] if options.labels is None else [Path(options.labels)]
@@ -36,7 +36,7 @@ def write_strands(source: Any, output: str, overwrite: bool, given: dict[str, An
 
 def write_followed(source: Any, output: str, overwrite: bool, given: dict[str, Any]) -> str:
     options = FollowOptions.parse(given)
-    check_target(output, overwrite=overwrite, layers=FIELDS)
+    check_target(output, overwrite=overwrite, layers=HELIX_LAYER_NAMES)
     clip = open_clip(source, options)
     helixes = follow_clip(clip, options)
     return _closing(helixes.summary(), clip, helixes.to_file(output, overwrite=overwrite))

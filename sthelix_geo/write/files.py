@@ -10,7 +10,9 @@ import pandas as pd
 from sthelix_geo import __version__
 from sthelix_geo.errors import OutputError, need
 from sthelix_geo.locks import locked
-from sthelix_geo.stored import FILE_SETS, FORMAT_VERSION
+from sthelix_geo.schema import ResultKind
+from sthelix_geo.stored import FILE_SETS
+from sthelix_geo.versions import format_version
 from sthelix_geo.write.atomic import refuse_loss, staging, whole_file
 from sthelix_geo.write.columns import fields_of, geometry_type
 from sthelix_geo.write.filesets import files_of
@@ -40,20 +42,18 @@ def write_layers(
     path: str | os.PathLike[str],
     layers: Mapping[str, pd.DataFrame],
     *,
-    kind: str,
+    kind: ResultKind,
     meta: Mapping[str, Any] | None = None,
-    types: Mapping[str, str] | None = None,
     overwrite: bool = False,
     inputs: Iterable[Path] = (),
     before: Iterable[Mapping[str, pd.DataFrame]] = (),
 ) -> list[Path]:
     """Write a result whole or not at all, and return its files.
 
-    ``kind`` says what `read_layers` will take it for, and ``meta`` holds anything that JSON can. ``types`` gives
-    geometry types such as ``LineString Z``, which an empty layer cannot show. ``before`` gives earlier rows of the same
-    layers, a part at a time.
+    ``kind`` says what `read_layers` will take it for, and ``meta`` holds anything that JSON can.
+    ``before`` gives earlier rows of the same layers, a part at a time.
     """
-    given, types = Path(path), types or {}
+    given, types = Path(path), kind.geometry_types
     check_target(given, overwrite=overwrite, inputs=inputs, layers=layers)
     described = {
         name: {
@@ -63,7 +63,7 @@ def write_layers(
         for name, layer in layers.items()
     }
     crs = next((layer.crs for name, layer in layers.items() if described[name]["geometry"]), None)
-    table = {"format_version": FORMAT_VERSION, "kind": kind, "written_by": f"sthelix_geo {__version__}"}
+    table = {"format_version": format_version(), "kind": kind.name, "written_by": f"sthelix_geo {__version__}"}
     table |= {"crs": crs and crs.to_wkt(), "layers": described, **(meta or {})}
     real = given.resolve()
     with staging(real) as folder:
