@@ -12,8 +12,8 @@ import psutil
 import sthelix_geo as sx
 from benchmarks.measure import real_data
 from sthelix_geo import synthetic
-from sthelix_geo.helix import assemble, spine
-from sthelix_geo.run import observe
+from sthelix_geo.helix import spine
+from sthelix_geo.pipeline import assemble, observe
 
 
 def long_run(folder: Path, frames: int = 20_000) -> None:

@@ -23,10 +23,10 @@ from benchmarks.helixes import drifting_objects
 from benchmarks.measure import best_of, process
 from benchmarks.scenes import perimeters, short_lived
 from sthelix_geo import synthetic
-from sthelix_geo.cli.parser import flag
 from sthelix_geo.commands import all_commands
-from sthelix_geo.plugin_zip import write_plugin
-from tests.qgis_desktop import Desktop
+from sthelix_geo.commands.cli.parser import flag
+from sthelix_geo.commands.plugin_zip import write_plugin
+from tests.support.qgis_desktop import Desktop
 
 SEED = 41
 

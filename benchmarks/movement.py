@@ -14,7 +14,7 @@ import pandas as pd
 
 import sthelix_geo as sg
 from benchmarks.measure import best_of, compare, process, real_data
-from tests import movement_trials as trials
+from tests.support import movement_trials as trials
 
 PEDESTRIANS = ("ped-eth", "ped-juelich-corridor", "ped-edinburgh")
 

@@ -12,10 +12,10 @@ import pandas as pd
 
 import sthelix_geo as sg
 from benchmarks.measure import best_of, process, real_data
-from sthelix_geo.plugin_zip import write_plugin
-from sthelix_geo.stored import read_meta
-from sthelix_geo.write.styles import embed_styles, styles_for
-from tests.qgis_desktop import Desktop
+from sthelix_geo.commands.plugin_zip import write_plugin
+from sthelix_geo.io.results.stored import read_meta
+from sthelix_geo.io.results.styles import embed_styles, styles_for
+from tests.support.qgis_desktop import Desktop
 
 LAYERS = ("SPINES", "NODES", "PRONGS", "OUTLINES", "EVENTS")
 

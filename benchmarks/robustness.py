@@ -28,8 +28,8 @@ import xarray as xr
 import sthelix_geo as sg
 from benchmarks.measure import best_of, compare
 from sthelix_geo import synthetic
+from sthelix_geo.io.tables.points import read_points
 from sthelix_geo.options.inputs import TableOptions
-from sthelix_geo.read.points import read_points
 
 MEMORY_BYTES, PROCESSOR_S = 4 << 30, 60
 

@@ -16,8 +16,8 @@ import numpy as np
 import sthelix_geo
 from benchmarks.measure import best_of, process, real_data
 from sthelix_geo import synthetic
-from tests import uses_trials as trials
-from tests.uses_browser import browser
+from tests.support import uses_trials as trials
+from tests.support.browser import browser
 
 TRACKED = {
     "MRMS radar": ("radar-mrms", {"threshold": 10}),

@@ -25,12 +25,12 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.measure import best_of, compare, process, real_data
 from sthelix_geo import follow, mean_shift, strands
-from sthelix_geo.detect.features import stack_features
 from sthelix_geo.options.video import ClipOptions
-from sthelix_geo.read.video import open_clip
 from sthelix_geo.synthetic.clips import Patch, drifting_blob, moving_patches
-from sthelix_geo.video.shots import stills
-from tests.clip_files import drawn, ious
+from sthelix_geo.video.clips.opening import open_clip
+from sthelix_geo.video.segmentation.features import stack_features
+from sthelix_geo.video.segmentation.shots import stills
+from tests.support.clip_files import drawn, ious
 
 
 def _tennis(part: str) -> np.ndarray:

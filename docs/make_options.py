@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from sthelix_geo.cli.parser import flag
 from sthelix_geo.commands import Command, all_commands
+from sthelix_geo.commands.cli.parser import flag
 from sthelix_geo.options import Option
 
 _INTRODUCTION = """# Commands and options

@@ -72,7 +72,7 @@ def main() -> int:
         for module in (*_ALWAYS_NEEDED, "scipy.spatial", "numba", "rasterio", "netCDF4", "matplotlib", "cv2"):
             importlib.import_module(module)
         return _answer(done="")
-    from sthelix_geo.job import serve
+    from sthelix_geo.commands.qgis_bridge import serve
 
     try:
         return serve(request)

@@ -9,16 +9,16 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that importing the package costs nothing.
 _HOMES = {
-    "build": "pipeline",
-    "build_file": "pipeline",
-    "describe": "description",
+    "build": "pipeline.building",
+    "build_file": "pipeline.building",
+    "describe": "pipeline.description",
     "HelixSet": "helixset",
     "read_file": "helixset",
     "compare": "similarity",
     "cluster": "similarity",
     "strands": "video",
     "follow": "video",
-    "mean_shift": "detect.meanshift",
+    "mean_shift": "video.segmentation.meanshift",
     "patterns": "movement",
     "predict": "movement",
     "PatternStream": "movement",

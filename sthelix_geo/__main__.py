@@ -1,6 +1,6 @@
 """``python -m sthelix_geo``."""
 
-from sthelix_geo.cli import run
+from sthelix_geo.commands.cli import run
 
 if __name__ == "__main__":
     raise SystemExit(run())

@@ -12,19 +12,19 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from sthelix_geo._core.times import to_stamps
 from sthelix_geo.errors import OptionError, listed
 from sthelix_geo.ground import Ground
+from sthelix_geo.io.results.reading import read_layers
+from sthelix_geo.io.results.stored import FILE_SETS, index_path
+from sthelix_geo.io.results.writing import write_layers
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.uses import ArrivalOptions, OutlineOptions, PlotOptions
-from sthelix_geo.read.results import read_layers
 from sthelix_geo.schema.helixes import HELIX_LAYER_NAMES, HELIXES
-from sthelix_geo.stored import FILE_SETS, index_path
 from sthelix_geo.summary import Tally, overview
-from sthelix_geo.times import to_stamps
-from sthelix_geo.write.files import write_layers
 
 if TYPE_CHECKING:
-    from sthelix_geo.anytime.arrival import Arrival
+    from sthelix_geo.reconstruct.arrival import Arrival
 
 
 @dataclass(eq=False, repr=False)
@@ -114,14 +114,14 @@ class HelixSet:
         >>> build(synthetic.fire()).outlines_at(["2024-06-01 15:10", "2024-06-01 21:00"])["basis"].tolist()
         ['interpolated', 'forecast']
         """
-        from sthelix_geo.anytime.outlines import outlines_at
+        from sthelix_geo.reconstruct.outlines_at import outlines_at
 
         return outlines_at(self, OutlineOptions.parse(options | {"at": at}))
 
     @keywords_from(ArrivalOptions)
     def arrival_times(self, **options: Any) -> "Arrival":
         """A raster of when an edge first reached each cell."""
-        from sthelix_geo.anytime.arrival import arrival_times
+        from sthelix_geo.reconstruct.arrival import arrival_times
 
         return arrival_times(self, ArrivalOptions.parse(options))
 
@@ -152,7 +152,7 @@ class HelixSet:
     @keywords_from(PlotOptions)
     def save_picture(self, path: str | os.PathLike[str], *, overwrite: bool = False, **options: Any) -> Path:
         """Write a picture (``.png``, ``.svg``, ``.pdf``), an animation (``.gif``) or an offline report (``.html``)."""
-        from sthelix_geo.plot.files import save_picture
+        from sthelix_geo.plot.saving import save_picture
 
         return save_picture(self, Path(path), overwrite, PlotOptions.parse(options))
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from sthelix_geo._core.times import span_text, time_text, to_micros
 from sthelix_geo.errors import counted
 from sthelix_geo.ground import Ground
 from sthelix_geo.ground.surface import azimuth
-from sthelix_geo.times import span_text, time_text, to_micros
 
 _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 _ONE_SIDED = 0.15

@@ -6,6 +6,7 @@ from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+collect_ignore = ["support"]  # shared code, some of which runs only inside QGIS
 
 
 @pytest.fixture(scope="session")

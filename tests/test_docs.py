@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from sthelix_geo.cli import main
-from sthelix_geo.cli.parser import make_parser
 from sthelix_geo.commands import all_commands
+from sthelix_geo.commands.cli import main
+from sthelix_geo.commands.cli.parser import make_parser
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}

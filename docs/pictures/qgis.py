@@ -10,8 +10,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from sthelix_geo.plugin_zip import write_plugin
-from tests.qgis_desktop import Desktop
+from sthelix_geo.commands.plugin_zip import write_plugin
+from tests.support.qgis_desktop import Desktop
 
 HERE = Path(__file__).resolve().parent
 LAYERS = {name: {"load": "TEMPORARY_OUTPUT"} for name in ("SPINES", "NODES", "PRONGS", "OUTLINES")}

@@ -1,4 +1,4 @@
-"""What qgis.py has the desktop show. This runs inside QGIS, beside the functions of tests/qgis/inside.py."""
+"""What qgis.py has the desktop show. This runs inside QGIS, beside the functions of tests/support/inside_qgis.py."""
 
 # ruff: noqa: F821
 

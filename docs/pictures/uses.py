@@ -11,8 +11,8 @@ from PIL import Image
 
 import sthelix_geo
 from sthelix_geo import synthetic
-from sthelix_geo.plot import style
-from tests.uses_browser import browser
+from sthelix_geo.plot import appearance as style
+from tests.support.browser import browser
 
 IMAGES = Path(__file__).parents[1] / "images"
 

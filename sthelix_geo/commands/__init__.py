@@ -44,7 +44,11 @@ _ORDER = "demo info build outlines arrival compare cluster plot strands follow p
 
 def all_commands() -> dict[str, Command]:
     """Every command by name, in the order in which a new user meets them."""
-    modules = [import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
-    commands = [command for module in modules for command in module.COMMANDS]
+    modules = [
+        import_module(f"{__name__}.{module.name}")
+        for module in pkgutil.iter_modules(__path__)
+        if module.name in ("build", "demo", "movement", "plugin", "uses", "video")
+    ]
+    commands = [command for module in modules for command in getattr(module, "COMMANDS", ())]
     commands.sort(key=lambda command: _ORDER.split().index(command.name.split()[0]))
     return {command.name: command for command in commands}

@@ -27,15 +27,15 @@ class BuildToFileOptions(BuildOptions):
 
 
 def _build(source: Any, *, output: str, overwrite: bool, **options: Any) -> str:
-    from sthelix_geo.pipeline import build_file
-    from sthelix_geo.stored import layer_path
+    from sthelix_geo.io.results.stored import layer_path
+    from sthelix_geo.pipeline.building import build_file
 
     summary = build_file(source, output, overwrite=overwrite, **options)
     return f"{summary}\nWrote {layer_path(Path(output), '*')}"
 
 
 def _info(source: Any, **options: Any) -> str:
-    from sthelix_geo.description import describe
+    from sthelix_geo.pipeline.description import describe
 
     return str(describe(source, **options))
 

@@ -7,10 +7,10 @@ from sthelix_geo.commands import Command
 
 def _demo(*, output: str, overwrite: bool) -> str:
     from sthelix_geo import synthetic
-    from sthelix_geo.pipeline import build
+    from sthelix_geo.io.results.atomic import refuse_loss
+    from sthelix_geo.io.results.stored import read_meta
+    from sthelix_geo.pipeline.building import build
     from sthelix_geo.plot.sheet import save_sheet
-    from sthelix_geo.stored import read_meta
-    from sthelix_geo.write.atomic import refuse_loss
 
     layers, picture = Path(output, "demo.gpkg"), Path(output, "demo.png")
     # The demo may be run again and again, but it replaces only itself.

@@ -7,31 +7,31 @@ from sthelix_geo.options.movement import LabelOptions, LearnCommandOptions, Patt
 
 
 def _patterns(points: Any, *, output: str, overwrite: bool, **options: Any) -> str:
-    from sthelix_geo.movement.jobs import write_patterns
+    from sthelix_geo.commands.movement_jobs import write_patterns
 
     return write_patterns(points, output, overwrite, options)
 
 
 def _predict(points: Any, *, output: str, overwrite: bool, **options: Any) -> str:
-    from sthelix_geo.movement.jobs import write_predictions
+    from sthelix_geo.commands.movement_jobs import write_predictions
 
     return write_predictions(points, output, overwrite, options)
 
 
 def _learn(points: Any, *, output: str, overwrite: bool, **options: Any) -> str:
-    from sthelix_geo.movement.jobs import write_scene
+    from sthelix_geo.commands.movement_jobs import write_scene
 
     return write_scene(points, output, overwrite, options)
 
 
 def _score(scene: Any, points: Any, *, output: str, overwrite: bool, **options: Any) -> str:
-    from sthelix_geo.movement.jobs import write_scores
+    from sthelix_geo.commands.movement_jobs import write_scores
 
     return write_scores(scene, points, output, overwrite, options)
 
 
 def _label(scene: Any, **options: Any) -> str:
-    from sthelix_geo.movement.jobs import write_label
+    from sthelix_geo.commands.movement_jobs import write_label
 
     return write_label(scene, options)
 

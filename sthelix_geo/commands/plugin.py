@@ -4,7 +4,7 @@ from sthelix_geo.commands import Command
 
 
 def _plugin(*, output: str, overwrite: bool) -> str:
-    from sthelix_geo.plugin_zip import write_plugin
+    from sthelix_geo.commands.plugin_zip import write_plugin
 
     write_plugin(output, overwrite=overwrite)
     return f"Wrote {output}. In QGIS, choose Plugins > Manage and Install Plugins > Install from ZIP."

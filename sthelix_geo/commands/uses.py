@@ -7,25 +7,25 @@ from sthelix_geo.options.uses import ArrivalOptions, ClusterOptions, CompareOpti
 
 
 def _outlines(helixes: Any, *, output: str, overwrite: bool, **options: Any) -> str:
-    from sthelix_geo.anytime.jobs import write_outlines
+    from sthelix_geo.commands.reconstruct_jobs import write_outlines
 
     return write_outlines(helixes, output, overwrite, options)
 
 
 def _arrival(helixes: Any, *, output: str, overwrite: bool, **options: Any) -> str:
-    from sthelix_geo.anytime.jobs import write_arrival
+    from sthelix_geo.commands.reconstruct_jobs import write_arrival
 
     return write_arrival(helixes, output, overwrite, options)
 
 
 def _compare(helixes: Any, others: Any = None, *, output: str, overwrite: bool, **options: Any) -> str:
-    from sthelix_geo.similarity.jobs import write_matches
+    from sthelix_geo.commands.similarity_jobs import write_matches
 
     return write_matches(helixes, others, output, overwrite, options)
 
 
 def _cluster(helixes: Any, *, output: str, overwrite: bool, **options: Any) -> str:
-    from sthelix_geo.similarity.jobs import write_groups
+    from sthelix_geo.commands.similarity_jobs import write_groups
 
     return write_groups(helixes, output, overwrite, options)
 

@@ -7,13 +7,13 @@ from sthelix_geo.options.video import FollowOptions, StrandOptions
 
 
 def _strands(source: list[str], *, output: str, overwrite: bool, **options: Any) -> str:
-    from sthelix_geo.video.jobs import write_strands
+    from sthelix_geo.commands.video_jobs import write_strands
 
     return write_strands(source, output, overwrite, options)
 
 
 def _follow(source: list[str], *, output: str, overwrite: bool, **options: Any) -> str:
-    from sthelix_geo.video.jobs import write_followed
+    from sthelix_geo.commands.video_jobs import write_followed
 
     return write_followed(source, output, overwrite, options)
 

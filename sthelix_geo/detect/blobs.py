@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
+from sthelix_geo._core.ragged import group_offsets, offsets_of, owners, ranges
+from sthelix_geo._core.shapes.rings import Rings
 from sthelix_geo.detect.mask import all_pass, object_runs, passes, refuse_undeclared_nodata
-from sthelix_geo.detect.runs import Runs
+from sthelix_geo.detect.runlength import Runs
 from sthelix_geo.detect.snapshot import Owner, Snapshot
 from sthelix_geo.detect.trace import lines_on, polygons_on, trace
 from sthelix_geo.errors import LimitError
 from sthelix_geo.ground import Ground
+from sthelix_geo.ground.grid import Grid
+from sthelix_geo.io.rasters.pixels import Frame, Pixels
 from sthelix_geo.options.helixes import DetectOptions
-from sthelix_geo.ragged import group_offsets, offsets_of, owners, ranges
-from sthelix_geo.read.grid import Grid
-from sthelix_geo.read.pixels import Frame, Pixels
 from sthelix_geo.schema.outline_table import Columns, observed_columns
-from sthelix_geo.shapes.rings import Rings
 
 MOST_OBJECTS = 100_000
 _FEWEST_PIXELS = 9

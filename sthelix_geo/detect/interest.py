@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from sthelix_geo._core.shapes.repair import as_multipolygons
 from sthelix_geo.detect.snapshot import only_lines
 from sthelix_geo.errors import InputError
 from sthelix_geo.ground import Ground
+from sthelix_geo.ground.grid import Grid
 from sthelix_geo.ground.seams import shifted
-from sthelix_geo.read.grid import Grid
-from sthelix_geo.read.tables import read_shapes
-from sthelix_geo.shapes.repair import as_multipolygons
+from sthelix_geo.io.tables.table import read_shapes
 
 
 class AreaOfInterest:

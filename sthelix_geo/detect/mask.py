@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from sthelix_geo.detect.runs import Runs
+from sthelix_geo.detect.runlength import Runs
 from sthelix_geo.errors import InputError, LimitError
-from sthelix_geo.read.pixels import Pixels
+from sthelix_geo.io.rasters.pixels import Pixels
 
 MOST_RUNS = 30_000_000
 _STRIP = 1 << 19  # pixels at a time: the masks stay in the processor's cache, and take no memory to speak of

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
+from sthelix_geo._core.shapes.repair import as_multipolygons
 from sthelix_geo.detect.trace import label_outlines
 from sthelix_geo.ground import Ground
-from sthelix_geo.read.grid import Grid
+from sthelix_geo.ground.grid import Grid
 from sthelix_geo.schema.outline_table import Columns
-from sthelix_geo.shapes.repair import as_multipolygons
 
 Owner = Callable[[np.ndarray], np.ndarray]
 """Tells, for points in the CRS, which of the objects that share an outline each belongs to. The largest is 0."""

@@ -3,12 +3,12 @@
 import numpy as np
 import shapely
 
-from sthelix_geo.compiled import kernel
-from sthelix_geo.detect.runs import Runs
+from sthelix_geo._core.compiled import kernel
+from sthelix_geo._core.ragged import group_offsets, owners
+from sthelix_geo._core.shapes.rings import Rings
+from sthelix_geo.detect.runlength import Runs
+from sthelix_geo.ground.grid import Grid
 from sthelix_geo.ground.seams import mend
-from sthelix_geo.ragged import group_offsets, owners
-from sthelix_geo.read.grid import Grid
-from sthelix_geo.shapes.rings import Rings
 
 
 def label_outlines(labels: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:

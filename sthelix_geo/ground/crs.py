@@ -9,9 +9,9 @@ import numpy as np
 import pyproj
 import shapely
 
+from sthelix_geo._core.ragged import owners
 from sthelix_geo.errors import InputError, OptionError
 from sthelix_geo.ground.surface import RADIUS_M, Flat, Pair, Surface, for_proj
-from sthelix_geo.ragged import owners
 
 _LOCAL = 'LOCAL_CS["local",LOCAL_DATUM["local",32767],UNIT["metre",1],AXIS["Easting",EAST],AXIS["Northing",NORTH]]'
 

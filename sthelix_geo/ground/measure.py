@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from sthelix_geo.compiled import kernel
+from sthelix_geo._core.compiled import kernel
+from sthelix_geo._core.ragged import ranges
+from sthelix_geo._core.shapes.rings import Rings
 from sthelix_geo.ground.crs import Ground
 from sthelix_geo.ground.surface import Pair
-from sthelix_geo.ragged import ranges
-from sthelix_geo.shapes.rings import Rings
 
 # A lattice of nine samples fixes a quadratic patch over an outline's box, and two more points check it.
 _SAMPLES = np.array([(u, v) for u in (-1.0, 0, 1) for v in (-1.0, 0, 1)] + [(0.58, 0.58), (-0.58, 0.58)])

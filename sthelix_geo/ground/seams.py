@@ -3,8 +3,8 @@
 import numpy as np
 import shapely
 
+from sthelix_geo._core.shapes.repair import as_multipolygons, repaired
 from sthelix_geo.ground.crs import Ground
-from sthelix_geo.shapes.repair import as_multipolygons, repaired
 
 
 def mend(geometries: np.ndarray, ground: Ground) -> tuple[np.ndarray, np.ndarray]:

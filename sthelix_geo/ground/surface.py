@@ -10,7 +10,7 @@ import math
 import numpy as np
 import pyproj
 
-from sthelix_geo.compiled import kernel
+from sthelix_geo._core.compiled import kernel
 
 _GEOD = pyproj.Geod(ellps="WGS84")
 _N = _GEOD.f / (2 - _GEOD.f)

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
+from sthelix_geo._core.ragged import argmax_by, owners
+from sthelix_geo._core.shapes.distance import farthest_advance
+from sthelix_geo._core.shapes.rings import Rings
 from sthelix_geo.ground import Ground
 from sthelix_geo.ground.measure import Draped
 from sthelix_geo.helix.origin import spreads_in_place
@@ -12,9 +15,6 @@ from sthelix_geo.helix.prongs import find_prongs
 from sthelix_geo.helix.sectors import SEEN, sector_radii, see_past_cuts
 from sthelix_geo.helix.wedges import wedge_rings
 from sthelix_geo.options.helixes import ProngOptions
-from sthelix_geo.ragged import argmax_by, owners
-from sthelix_geo.shapes.distance import farthest_advance
-from sthelix_geo.shapes.rings import Rings
 
 
 @dataclass(frozen=True)

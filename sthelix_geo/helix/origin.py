@@ -3,9 +3,9 @@
 import numpy as np
 import shapely
 
+from sthelix_geo._core.ragged import argmax_by, owners
 from sthelix_geo.ground import Ground
 from sthelix_geo.ground.seams import shared_area
-from sthelix_geo.ragged import argmax_by, owners
 
 
 def spreads_in_place(

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sthelix_geo.compiled import inner, kernel
+from sthelix_geo._core.compiled import inner, kernel
+from sthelix_geo._core.ragged import offsets_of, owners, ranges
 from sthelix_geo.helix.sectors import HIDDEN, NEW
-from sthelix_geo.ragged import offsets_of, owners, ranges
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from sthelix_geo.compiled import inner, kernel
-from sthelix_geo.shapes.rings import Rings
+from sthelix_geo._core.compiled import inner, kernel
+from sthelix_geo._core.shapes.rings import Rings
 
 HIDDEN, SEEN, NEW = 0, 1, 2
 """A sector could not be seen; can be compared with its past; or is seen with no past to compare it with."""

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from sthelix_geo.compiled import inner, innermost, kernel
-from sthelix_geo.unionfind import root_of
+from sthelix_geo._core.compiled import inner, innermost, kernel
+from sthelix_geo._core.unionfind import root_of
 
 Track = tuple[np.ndarray, np.ndarray, np.ndarray, float]
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from sthelix_geo.compiled import inner, kernel
-from sthelix_geo.ragged import owners
+from sthelix_geo._core.compiled import inner, kernel
+from sthelix_geo._core.ragged import owners
 
 _DRAWS_PER_NODE = 100
 _WINDOW = 16

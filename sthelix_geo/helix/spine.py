@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from sthelix_geo import progress
+from sthelix_geo._core import progress
+from sthelix_geo._core.ragged import argmax_by, batches, group_offsets, owners
+from sthelix_geo._core.workers import spread
 from sthelix_geo.ground import Surface
 from sthelix_geo.helix import shortcuts
 from sthelix_geo.helix.som import som_nodes
-from sthelix_geo.ragged import argmax_by, batches, group_offsets, owners
-from sthelix_geo.workers import spread
 
 _ROUNDING_M = 1e-6
 

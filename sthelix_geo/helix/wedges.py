@@ -3,11 +3,11 @@
 import numpy as np
 import shapely
 
+from sthelix_geo._core.ragged import argmax_by, offsets_of, owners, ranges
+from sthelix_geo._core.shapes.rings import Rings
 from sthelix_geo.ground import Ground
 from sthelix_geo.ground.seams import mend
 from sthelix_geo.helix.prongs import Prongs
-from sthelix_geo.ragged import argmax_by, offsets_of, owners, ranges
-from sthelix_geo.shapes.rings import Rings
 
 _ARC_STEP = np.radians(5)
 _LONGEST_EDGE_M = 100_000.0

@@ -6,12 +6,12 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from sthelix_geo._core.ragged import argmax_by, group_offsets, offsets_of, owners, ranges
+from sthelix_geo._core.times import span_text, to_micros
 from sthelix_geo.ground import Surface
 from sthelix_geo.movement.engine import Cut
 from sthelix_geo.movement.layers import Canvas, span_columns, words
 from sthelix_geo.options.movement import ALERT_KINDS
-from sthelix_geo.ragged import argmax_by, group_offsets, offsets_of, owners, ranges
-from sthelix_geo.times import span_text, to_micros
 
 if TYPE_CHECKING:
     from sthelix_geo.movement.strangeness import Judge

@@ -6,20 +6,20 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from sthelix_geo import progress
+from sthelix_geo._core import progress
+from sthelix_geo._core.parallel import in_order
+from sthelix_geo.io.tables.points import Fixes
 from sthelix_geo.movement import layers
 from sthelix_geo.movement.corridor import LAT, LON, TIME
 from sthelix_geo.movement.engine import cut
 from sthelix_geo.movement.gait import gait
 from sthelix_geo.movement.layers import Canvas
+from sthelix_geo.movement.reading_tracks import parts_of, read_tracks, tracks_of
 from sthelix_geo.movement.results import Patterns
 from sthelix_geo.movement.scale import Scale, median_step_s, scale_of
-from sthelix_geo.movement.source import parts_of, read_tracks, tracks_of
 from sthelix_geo.movement.unrolled import ends_of
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.movement import PatternOptions
-from sthelix_geo.parallel import in_order
-from sthelix_geo.read.points import Fixes
 
 
 @keywords_from(PatternOptions)

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from sthelix_geo.compiled import inner, kernel
+from sthelix_geo._core.compiled import inner, kernel
 from sthelix_geo.movement.corridor import EXIT_CORRIDORS
 
 KINDS = ("straight", "left", "right", "circle", "stop")

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from sthelix_geo.compiled import inner, kernel
+from sthelix_geo._core.compiled import inner, kernel
 
 # Columns of unrolled fixes. TIME is in microseconds, and NORTH is the direction of true north in the plane, in radians.
 TIME, LON, LAT, X, Y, NORTH = range(6)

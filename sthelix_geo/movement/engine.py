@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from sthelix_geo._core.ragged import offsets_of, ranges
 from sthelix_geo.ground import Surface
 from sthelix_geo.movement import bends, corridor
 from sthelix_geo.movement.corridor import BOW, ENDS_RUN, ENDS_STOP, FLAGS, LAT, LON, TIME, X, Y
 from sthelix_geo.movement.scale import Scale
 from sthelix_geo.movement.unrolled import Tracks, fill_plane
-from sthelix_geo.ragged import offsets_of, ranges
 
 
 @dataclass

@@ -9,10 +9,10 @@ import functools
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sthelix_geo.compiled import kernel
+from sthelix_geo._core.compiled import kernel
+from sthelix_geo._core.ragged import group_offsets, offsets_of, owners, ranges
 from sthelix_geo.movement.corridor import TIME, X, Y
 from sthelix_geo.movement.unrolled import Tracks
-from sthelix_geo.ragged import group_offsets, offsets_of, owners, ranges
 
 _RATE_HZ = 8
 _WINDOW = 32

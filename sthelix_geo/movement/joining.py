@@ -11,9 +11,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components, min_weight_full_bipartite_matching
 from scipy.spatial import KDTree
 
+from sthelix_geo._core.ragged import batches, group_offsets
 from sthelix_geo.ground import Surface
 from sthelix_geo.movement.scale import Scale
-from sthelix_geo.ragged import batches, group_offsets
 
 _NEAREST = 12
 _PAIRS_AT_ONCE = 2000

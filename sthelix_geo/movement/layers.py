@@ -7,8 +7,9 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from sthelix_geo import spacetime
-from sthelix_geo.ground import Ground
+from sthelix_geo._core.ragged import offsets_of, owners, ranges
+from sthelix_geo._core.times import to_stamps
+from sthelix_geo.ground import Ground, spacetime
 from sthelix_geo.ground.surface import azimuth
 from sthelix_geo.movement import bends
 from sthelix_geo.movement.bends import ANGLE, FIRST, FIRST_SHARE, GAP, KIND, LAST, LAST_SHARE, TRACK
@@ -17,11 +18,9 @@ from sthelix_geo.movement.engine import Cut, laps
 from sthelix_geo.movement.scale import Scale
 from sthelix_geo.movement.unrolled import Tracks
 from sthelix_geo.options.inputs import OutputOptions
-from sthelix_geo.ragged import offsets_of, owners, ranges
-from sthelix_geo.times import to_stamps
 
 if TYPE_CHECKING:
-    from sthelix_geo.read.points import Fixes
+    from sthelix_geo.io.tables.points import Fixes
 
 _CLOSED_DEG = 45
 

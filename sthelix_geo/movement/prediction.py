@@ -8,12 +8,12 @@ import geopandas as gpd
 import numpy as np
 
 from sthelix_geo.errors import InputError, LimitError, warn
+from sthelix_geo.io.tables.points import Fixes
 from sthelix_geo.movement.layers import Canvas, stamps
+from sthelix_geo.movement.reading_tracks import parts_of, read_tracks, tracks_of
 from sthelix_geo.movement.scale import median_step_s
-from sthelix_geo.movement.source import parts_of, read_tracks, tracks_of
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.movement import PredictOptions
-from sthelix_geo.read.points import Fixes
 
 MOST_POSITIONS = 10_000_000
 _LESSONS = 20_000
@@ -67,7 +67,7 @@ def _times_ahead(given: PredictOptions, step_s: float, tracks: int) -> np.ndarra
 
 def _ways(fixes: Fixes, lessons: Fixes, ahead_s: np.ndarray, step_s: float, coverage: float) -> tuple[np.ndarray, ...]:
     """The true azimuth and length of the way to each predicted position, and its radius, by track and time."""
-    from sthelix_geo.movement.forecast import KNOTS, Cases, cases, forecast
+    from sthelix_geo.movement.extrapolation import KNOTS, Cases, cases, forecast
 
     knots = ahead_s[np.unique(np.linspace(0, len(ahead_s) - 1, KNOTS).round().astype(int))]
     # A long look ahead needs a long look back, or it would follow the sway of a single step.

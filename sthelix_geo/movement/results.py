@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 import geopandas as gpd
 import pandas as pd
 
+from sthelix_geo._core.times import span_text
 from sthelix_geo.errors import counted
+from sthelix_geo.io.results.writing import write_layers
 from sthelix_geo.schema import ResultKind
 from sthelix_geo.schema.movement import PATTERNS, SCORES
-from sthelix_geo.times import span_text
-from sthelix_geo.write.files import write_layers
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -5,13 +5,13 @@ import math
 import numpy as np
 import pandas as pd
 
-from sthelix_geo.compiled import kernel
+from sthelix_geo._core.compiled import kernel
+from sthelix_geo._core.ragged import offsets_of, owners
 from sthelix_geo.ground.surface import azimuth
 from sthelix_geo.movement.corridor import LAT, LON, TIME, X, Y
 from sthelix_geo.movement.layers import ratio, stamps
 from sthelix_geo.movement.scale import Scale
 from sthelix_geo.movement.unrolled import Tracks
-from sthelix_geo.ragged import offsets_of, owners
 
 LINGER_CORRIDORS = 4
 _LOOK_AHEAD = 200

@@ -9,7 +9,7 @@ from sthelix_geo.ground.steps import steps_between
 from sthelix_geo.options.movement import ScaleOptions
 
 if TYPE_CHECKING:
-    from sthelix_geo.read.points import Fixes
+    from sthelix_geo.io.tables.points import Fixes
 
 PEDESTRIAN_M = 0.71
 _PEDESTRIAN_STOP_S = 2.0

@@ -10,25 +10,25 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from sthelix_geo import progress
+from sthelix_geo._core import progress
+from sthelix_geo._core.times import to_micros, to_stamps
 from sthelix_geo.errors import InputError, OptionError, OutputError, counted, warn
 from sthelix_geo.ground import Ground
+from sthelix_geo.io.results.reading import read_layers
+from sthelix_geo.io.results.writing import write_layers
+from sthelix_geo.io.tables.points import Fixes
 from sthelix_geo.movement import usual_map
 from sthelix_geo.movement.alerts import judged
 from sthelix_geo.movement.engine import cut
 from sthelix_geo.movement.layers import Canvas, words
+from sthelix_geo.movement.reading_tracks import parts_of, read_tracks, tracks_of
 from sthelix_geo.movement.results import Scores
 from sthelix_geo.movement.samples import sample
 from sthelix_geo.movement.scale import Scale, scale_of
-from sthelix_geo.movement.source import parts_of, read_tracks, tracks_of
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.inputs import TableOptions
 from sthelix_geo.options.movement import LabelOptions, LearnOptions, ScoreOptions
-from sthelix_geo.read.points import Fixes
-from sthelix_geo.read.results import read_layers
 from sthelix_geo.schema.movement import SCENE
-from sthelix_geo.times import to_micros, to_stamps
-from sthelix_geo.write.files import write_layers
 
 if TYPE_CHECKING:
     from sthelix_geo.movement.strangeness import Judge

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from sthelix_geo._core.parallel import in_order
+from sthelix_geo._core.ragged import group_offsets, owners
 from sthelix_geo.ground import Surface
 from sthelix_geo.movement.samples import LINGER_CORRIDORS
 from sthelix_geo.options.movement import ALERT_KINDS
-from sthelix_geo.parallel import in_order
-from sthelix_geo.ragged import group_offsets, owners
 
 FAST, LOITER, ZIGZAG, WRONG_WAY, PLACE, ENTRY, EXIT, HOUR = range(len(ALERT_KINDS))
 # By kind: the samples to each side over which a departure must last; the least spread of its tail, for scenes in which

@@ -8,17 +8,17 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from sthelix_geo._core.ragged import group_offsets, offsets_of, owners
 from sthelix_geo.errors import InputError, OptionError, counted, listed, warn
 from sthelix_geo.ground import Ground, Surface
+from sthelix_geo.io.tables.points import Fixes
 from sthelix_geo.movement.corridor import LAT, LON, TIME
 from sthelix_geo.movement.engine import NOTHING, Carry, Cut, after_held, resume
 from sthelix_geo.movement.layers import Canvas, segment_layer
+from sthelix_geo.movement.reading_tracks import read_tracks
 from sthelix_geo.movement.scale import fixed_scale
-from sthelix_geo.movement.source import read_tracks
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.movement import StreamOptions
-from sthelix_geo.ragged import group_offsets, offsets_of, owners
-from sthelix_geo.read.points import Fixes
 
 _WEIGHT = 3
 

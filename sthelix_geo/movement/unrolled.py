@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sthelix_geo._core.ragged import owners
 from sthelix_geo.ground import Surface
 from sthelix_geo.ground.steps import steps_between
 from sthelix_geo.movement.corridor import LAT, LON, NORTH, TIME, X, Y, unroll
-from sthelix_geo.ragged import owners
 
 _STEPS_AT_ONCE = 20_000
 

@@ -6,13 +6,13 @@ import pandas as pd
 import shapely
 
 from sthelix_geo.ground import Ground
+from sthelix_geo.ground.spacetime import layer
 from sthelix_geo.ground.surface import azimuth
 from sthelix_geo.movement import bends
 from sthelix_geo.movement.corridor import LAT, LON, TIME
 from sthelix_geo.movement.engine import Cut
 from sthelix_geo.movement.layers import ratio, typed, words
 from sthelix_geo.movement.samples import hours
-from sthelix_geo.spacetime import layer
 
 _PERIOD_H = 3
 _MOST_ACROSS = 100

@@ -5,11 +5,12 @@ import difflib
 import inspect
 import math
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, Self, TypeVar
 
 from sthelix_geo.errors import OptionError
 from sthelix_geo.options.durations import parse_duration
+from sthelix_geo.options.scopes import ANY_INPUT, InputKind, Scope
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Kind = Literal["text", "field", "number", "integer", "flag", "choice", "duration", "time", "crs", "layer", "file"]
@@ -30,6 +31,7 @@ class Option:
     positive: bool = False
     many: bool = False
     advanced: bool = False
+    applies_to: Scope = ANY_INPUT
     name: str = ""
     group: str = ""
 
@@ -39,6 +41,10 @@ class Option:
             several = hasattr(value, "__iter__") and not isinstance(value, str)
             return tuple(self._one(item) for item in (value if several else [value]))
         return self._one(value)
+
+    def is_default(self, value: Any) -> bool:
+        """Whether a checked value asks for nothing that leaving the option out would not."""
+        return self.default is not None and bool(value == self.default)
 
     def _one(self, value: Any) -> Any:
         try:
@@ -84,10 +90,13 @@ def option(kind: Kind, default: Any, help: str, **details: Any) -> Any:
 class Options:
     """A group of options, whose docstring is its heading. A job's class inherits from the groups that it takes."""
 
+    chosen: frozenset[str] = dataclasses.field(default=frozenset(), compare=False)
+    """The names of the options that the user set to something other than their default."""
+
     @classmethod
     def declared(cls) -> list[Option]:
         """The options, in the order in which the groups are inherited, and the class's own first."""
-        fields = {field.name: field for field in dataclasses.fields(cls)}
+        fields = {field.name: field for field in dataclasses.fields(cls) if field.metadata}
         found: dict[str, Option] = {}
         for group in cls.__mro__:
             heading = (group.__doc__ or "").partition("\n")[0].rstrip(".")
@@ -104,7 +113,9 @@ class Options:
             near = difflib.get_close_matches(name, declared, 1)
             remedy = f"Did you mean `{near[0]}`?" if near else f"The options are {', '.join(declared)}."
             raise OptionError(f"There is no option `{name}`. {remedy}")
-        options = cls(**{name: declared[name].check(value) for name, value in given.items() if value is not None})
+        values = {name: declared[name].check(value) for name, value in given.items() if value is not None}
+        chosen = frozenset(name for name, value in values.items() if not declared[name].is_default(value))
+        options = cls(**values, chosen=chosen)
         for group in cls.__mro__:
             if "check" in vars(group):
                 vars(group)["check"](options)
@@ -117,6 +128,17 @@ class Options:
 
     def check(self) -> None:
         """Refuse values that are at odds with each other. Every inherited group's check runs."""
+
+    def refuse_inapplicable(self, kind: InputKind) -> None:
+        """Refuse the chosen options that cannot apply to this kind of input."""
+        self.refuse_chosen([item.name for item in self.declared() if kind not in item.applies_to], kind.value)
+
+    def refuse_chosen(self, names: Iterable[str], target: str) -> None:
+        """Refuse, by name, those of ``names`` that the user chose. They cannot apply to ``target``."""
+        refused = [f"`{name}`" for name in names if name in self.chosen]
+        if refused:
+            them = "it" if len(refused) == 1 else "them"
+            raise OptionError(f"{' and '.join(refused)} cannot apply to {target}. Leave {them} out.")
 
     def stored(self) -> dict[str, Any]:
         """The values as JSON can hold them and `parse` reads them."""

@@ -6,24 +6,35 @@ from typing import Any
 from sthelix_geo.errors import OptionError
 from sthelix_geo.options import Duration, Options, option
 from sthelix_geo.options.inputs import FrameOptions, OutputOptions, TableOptions, ThreadOptions
+from sthelix_geo.options.scopes import AREAS, FRAMES, TRACKED
 
 
 @dataclass(frozen=True, kw_only=True)
 class DetectOptions(Options):
     """Finding objects in frames."""
 
-    threshold: float | None = option("number", None, "Pixels at or above this value, in physical units, are objects.")
-    below: bool = option("flag", False, "Objects are at or below the threshold instead.")
+    threshold: float | None = option(
+        "number", None, "Pixels at or above this value, in physical units, are objects.", applies_to=FRAMES
+    )
+    below: bool = option("flag", False, "Objects are at or below the threshold instead.", applies_to=FRAMES)
     core: float | None = option(
-        "number", None, "Keep only objects that reach this stricter value somewhere.", advanced=True
+        "number", None, "Keep only objects that reach this stricter value somewhere.", advanced=True, applies_to=FRAMES
     )
     median: int | None = option(
-        "integer", None, "The odd width of a median filter against noise.", unit="pixels", least=1, most=255
+        "integer",
+        None,
+        "The odd width of a median filter against noise.",
+        unit="pixels",
+        least=1,
+        most=255,
+        applies_to=FRAMES,
     )
     min_area: float | None = option(
-        "number", None, "Leave out smaller objects. By default 9 pixels.", unit="m²", least=0
+        "number", None, "Leave out smaller objects. By default 9 pixels.", unit="m²", least=0, applies_to=FRAMES
     )
-    skip_unreadable: bool = option("flag", False, "Skip a damaged frame and name it, rather than stop.", advanced=True)
+    skip_unreadable: bool = option(
+        "flag", False, "Skip a damaged frame and name it, rather than stop.", advanced=True, applies_to=FRAMES
+    )
 
     def check(self) -> None:
         if self.median and self.median % 2 == 0:
@@ -44,9 +55,14 @@ class LinkOptions(Options):
         "The fastest that an object travels. Give it where objects move farther than their own width in a step.",
         unit="m/s",
         positive=True,
+        applies_to=TRACKED,
     )
     max_gap: Duration | None = option(
-        "duration", None, "The longest outage to link across. By default ten median time steps.", advanced=True
+        "duration",
+        None,
+        "The longest outage to link across. By default ten median time steps.",
+        advanced=True,
+        applies_to=TRACKED,
     )
     min_lifetime: Duration | None = option("duration", None, "Leave out objects that last less long.", advanced=True)
     aoi: Any = option(
@@ -87,8 +103,12 @@ class SpineOptions(Options):
 class ProngOptions(Options):
     """Prongs."""
 
-    sectors: int = option("integer", 36, "How many equal parts the compass is cut into.", least=1, most=3600)
-    change: float = option("number", 10.0, "The change of sector radius that makes a prong.", unit="%", positive=True)
+    sectors: int = option(
+        "integer", 36, "How many equal parts the compass is cut into.", least=1, most=3600, applies_to=AREAS
+    )
+    change: float = option(
+        "number", 10.0, "The change of sector radius that makes a prong.", unit="%", positive=True, applies_to=AREAS
+    )
     resolution: float | None = option(
         "number",
         None,
@@ -96,6 +116,7 @@ class ProngOptions(Options):
         unit="m",
         least=0,
         advanced=True,
+        applies_to=AREAS,
     )
     wedge: str = option(
         "choice",
@@ -103,6 +124,7 @@ class ProngOptions(Options):
         "full draws a prong from the origin; band draws only the part between the old and the new radius.",
         choices=("full", "band"),
         advanced=True,
+        applies_to=AREAS,
     )
     origin: str = option(
         "choice",
@@ -110,6 +132,7 @@ class ProngOptions(Options):
         "Where growth is measured from: the moving centre, or one fixed point. auto fixes what spreads in place.",
         choices=("auto", "centre", "fixed"),
         advanced=True,
+        applies_to=AREAS,
     )
     against: str = option(
         "choice",
@@ -117,6 +140,7 @@ class ProngOptions(Options):
         "Compare with what the helix says so far, so that slow growth adds up, or with the previous outline.",
         choices=("model", "previous"),
         advanced=True,
+        applies_to=AREAS,
     )
 
 
@@ -139,6 +163,7 @@ class SchedulerOptions(Options):
         None,
         "The address of a Dask scheduler whose workers can read the input, or local to start one.",
         advanced=True,
+        applies_to=AREAS,
     )
 
 

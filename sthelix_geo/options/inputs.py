@@ -6,6 +6,7 @@ from typing import Any
 
 from sthelix_geo.errors import OptionError
 from sthelix_geo.options import Duration, Options, option
+from sthelix_geo.options.scopes import FRAMES, TABLES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,21 +46,37 @@ class InputOptions(Options):
 class TableOptions(InputOptions):
     """Outlines and points."""
 
-    layer: str | None = option("text", None, "The layer to read, in a file that has several.", advanced=True)
+    layer: str | None = option(
+        "text", None, "The layer to read, in a file that has several.", advanced=True, applies_to=TABLES
+    )
     id_field: str | None = option(
         "field",
         None,
         "The field that says which object a feature belongs to, or file for one object a file. "
         "Without it, outlines are tracked.",
+        applies_to=TABLES,
     )
-    single: bool = option("flag", False, "All features belong to one object.")
-    x_field: str | None = option("field", None, "The column with x or longitude, in a table.", advanced=True)
-    y_field: str | None = option("field", None, "The column with y or latitude, in a table.", advanced=True)
+    single: bool = option("flag", False, "All features belong to one object.", applies_to=TABLES)
+    x_field: str | None = option(
+        "field", None, "The column with x or longitude, in a table.", advanced=True, applies_to=TABLES
+    )
+    y_field: str | None = option(
+        "field", None, "The column with y or latitude, in a table.", advanced=True, applies_to=TABLES
+    )
     encoding: str | None = option(
-        "text", None, "The encoding of a text table or Shapefile, such as cp1252, if it is not UTF-8.", advanced=True
+        "text",
+        None,
+        "The encoding of a text table or Shapefile, such as cp1252, if it is not UTF-8.",
+        advanced=True,
+        applies_to=TABLES,
     )
     engine: str = option(
-        "choice", "pyogrio", "The library that reads vector files.", choices=("pyogrio", "fiona"), advanced=True
+        "choice",
+        "pyogrio",
+        "The library that reads vector files.",
+        choices=("pyogrio", "fiona"),
+        advanced=True,
+        applies_to=TABLES,
     )
 
     def check(self) -> None:
@@ -77,12 +94,22 @@ class TableOptions(InputOptions):
 class FrameOptions(InputOptions):
     """Raster frames."""
 
-    variable: str | None = option("text", None, "The NetCDF variable or GRIB element, where there are several.")
-    level: str | None = option(
-        "text", None, "The value to take on an extra axis, such as 850, or depth=5,member=1 for several.", advanced=True
+    variable: str | None = option(
+        "text", None, "The NetCDF variable or GRIB element, where there are several.", applies_to=FRAMES
     )
-    band: int | None = option("integer", None, "The band to read from each file.", least=1, advanced=True)
-    nodata: float | None = option("number", None, "A stored value that means not seen, beside any that is declared.")
+    level: str | None = option(
+        "text",
+        None,
+        "The value to take on an extra axis, such as 850, or depth=5,member=1 for several.",
+        advanced=True,
+        applies_to=FRAMES,
+    )
+    band: int | None = option(
+        "integer", None, "The band to read from each file.", least=1, advanced=True, applies_to=FRAMES
+    )
+    nodata: float | None = option(
+        "number", None, "A stored value that means not seen, beside any that is declared.", applies_to=FRAMES
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,17 +12,19 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from PIL import Image
 
-from sthelix_geo import progress, spacetime
-from sthelix_geo.anytime.history import History, bracket
-from sthelix_geo.anytime.planes import diagonals
-from sthelix_geo.anytime.sides import on_one_side
+from sthelix_geo._core import progress
+from sthelix_geo._core.ragged import bracket, offsets_of, owners, ranges
+from sthelix_geo._core.times import time_text, to_micros, to_stamps
 from sthelix_geo.errors import InputError
+from sthelix_geo.ground import spacetime
+from sthelix_geo.ground.planes import diagonals
 from sthelix_geo.helixset import HelixSet
-from sthelix_geo.plot import marks, style
+from sthelix_geo.plot import appearance as style
+from sthelix_geo.plot import marks
 from sthelix_geo.plot.map import fill, frame_map, spine_style
 from sthelix_geo.plot.marks import Window, shapes_of
-from sthelix_geo.ragged import offsets_of, owners, ranges
-from sthelix_geo.times import time_text, to_micros, to_stamps
+from sthelix_geo.reconstruct.history import History
+from sthelix_geo.reconstruct.sides import on_one_side
 
 _FRAME_MS, _LAST_FRAME_MS = 120, 1500
 _SMALLEST_MORPH, _MOST_MORPHS = 0.03, 600  # of the map's width; pairs of outlines

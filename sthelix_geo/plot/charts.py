@@ -6,9 +6,10 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from sthelix_geo._core.ragged import ranges
 from sthelix_geo.helixset import HelixSet
-from sthelix_geo.plot import marks, style
-from sthelix_geo.ragged import ranges
+from sthelix_geo.plot import appearance as style
+from sthelix_geo.plot import marks
 from sthelix_geo.summary import length_text
 
 _MOST_COLUMNS = 400

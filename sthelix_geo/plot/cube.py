@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
-from sthelix_geo.anytime.sides import on_one_side
+from sthelix_geo._core.ragged import owners
+from sthelix_geo._core.shapes.rings import Rings
 from sthelix_geo.helixset import HelixSet
-from sthelix_geo.plot import marks, style
+from sthelix_geo.plot import appearance as style
+from sthelix_geo.plot import marks
 from sthelix_geo.plot.map import colours, legend_handles, node_marks, spine_style
 from sthelix_geo.plot.marks import Window, shapes_of
-from sthelix_geo.ragged import owners
-from sthelix_geo.shapes.rings import Rings
+from sthelix_geo.reconstruct.sides import on_one_side
 
 _MOST_OUTLINES, _MOST_FIRST_OUTLINES, _MOST_ARROWS = 120, 1000, 120
 

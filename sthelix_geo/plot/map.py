@@ -12,11 +12,12 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
 
-from sthelix_geo.anytime.sides import on_one_side
+from sthelix_geo._core.shapes.rings import Rings
 from sthelix_geo.helixset import HelixSet
-from sthelix_geo.plot import marks, style
+from sthelix_geo.plot import appearance as style
+from sthelix_geo.plot import marks
 from sthelix_geo.plot.marks import Window, shapes_of
-from sthelix_geo.shapes.rings import Rings
+from sthelix_geo.reconstruct.sides import on_one_side
 
 _MOST_OUTLINES, _MOST_ARROWS, _MOST_NODES, _MOST_NAMES = 5000, 120, 400, 12
 HALO = [patheffects.withStroke(linewidth=3, foreground="white")]

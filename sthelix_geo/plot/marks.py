@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from sthelix_geo._core.ragged import ranges
 from sthelix_geo.helixset import HelixSet
-from sthelix_geo.ragged import ranges
 
 _MOST_AT_ONCE = 3
 

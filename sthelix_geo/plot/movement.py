@@ -8,10 +8,10 @@ import numpy as np
 import shapely
 from matplotlib.collections import LineCollection, PolyCollection
 
-from sthelix_geo.colours import AMBER, BLUE, GREEN, OLIVE, PINK, RED, SILVER, SKY
+from sthelix_geo._core.colours import AMBER, BLUE, GREEN, OLIVE, PINK, RED, SILVER, SKY
+from sthelix_geo._core.ragged import group_offsets
 from sthelix_geo.ground import Ground
 from sthelix_geo.options.movement import ALERT_KINDS
-from sthelix_geo.ragged import group_offsets
 
 # Okabe and Ito's colours, which stay apart for the colour-blind.
 _ALERTS = (RED, BLUE, GREEN, PINK, AMBER, SKY, "#000000", OLIVE)

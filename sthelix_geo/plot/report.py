@@ -13,17 +13,17 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from sthelix_geo.anytime.history import by_object
-from sthelix_geo.anytime.planes import diagonals
-from sthelix_geo.anytime.rebuild import lifelong
-from sthelix_geo.anytime.sides import on_one_side
+from sthelix_geo._core.ragged import offsets_of, owners, ranges
+from sthelix_geo._core.shapes.rings import Rings
+from sthelix_geo._core.times import to_micros
 from sthelix_geo.errors import LimitError
+from sthelix_geo.ground.planes import diagonals
 from sthelix_geo.helixset import HelixSet
 from sthelix_geo.plot import marks
 from sthelix_geo.plot.marks import shapes_of
-from sthelix_geo.ragged import offsets_of, owners, ranges
-from sthelix_geo.shapes.rings import Rings
-from sthelix_geo.times import to_micros
+from sthelix_geo.reconstruct.history import by_object
+from sthelix_geo.reconstruct.rebuild import lifelong
+from sthelix_geo.reconstruct.sides import on_one_side
 
 MOST_OBJECTS = 50_000
 _OUTLINES, _VERTICES, _PRONGS = 40_000, 600_000, 25_000

@@ -9,10 +9,10 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from sthelix_geo.helixset import HelixSet
-from sthelix_geo.plot import style
+from sthelix_geo.io.results.writing import whole_file
+from sthelix_geo.plot import appearance as style
 from sthelix_geo.plot.cube import plot_cube
 from sthelix_geo.plot.map import legend_handles, plot_map
-from sthelix_geo.write.files import whole_file
 
 
 def save_sheet(

@@ -82,7 +82,7 @@ def combine_measures(columns: Columns, rows: np.ndarray, target: int) -> None:
     weights = columns["pixels"][rows]
     if not weights.any():  # vector outlines have no such measures
         return
-    combiners = {
+    combiners: dict[str, Any] = {
         "sum": np.sum,
         "min": np.min,
         "max": np.max,

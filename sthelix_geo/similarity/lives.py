@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sthelix_geo.anytime.history import by_object
-from sthelix_geo.anytime.rebuild import Spines
+from sthelix_geo._core.ragged import owners
 from sthelix_geo.helixset import HelixSet
-from sthelix_geo.ragged import owners
+from sthelix_geo.reconstruct.history import by_object
+from sthelix_geo.reconstruct.rebuild import Spines
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sthelix_geo import progress
+from sthelix_geo._core import progress
 from sthelix_geo.errors import InputError, LimitError, warn
 from sthelix_geo.helixset import HelixSet, read_input
 from sthelix_geo.options import keywords_from

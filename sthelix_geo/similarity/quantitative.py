@@ -9,10 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from sthelix_geo.anytime.history import bracket
+from sthelix_geo._core.ragged import bracket, group_offsets
 from sthelix_geo.ground.steps import steps_between
 from sthelix_geo.options.uses import MeasureOptions
-from sthelix_geo.ragged import group_offsets
 from sthelix_geo.similarity.lives import Lives
 
 _STAGES = 16

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from sthelix_geo._core.ragged import offsets_of, owners
 from sthelix_geo.ground import Surface
-from sthelix_geo.ragged import offsets_of, owners
 
 _TURNS = {"left": -80, "straight": 0, "right": 80}
 _GROWTHS = {"shrinks": 0.55, "steady": 1.0, "grows": 1.8}

@@ -6,10 +6,10 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 
+from sthelix_geo._core.ragged import offsets_of, owners
+from sthelix_geo._core.times import to_stamps
 from sthelix_geo.errors import OptionError
 from sthelix_geo.ground import Ground
-from sthelix_geo.ragged import offsets_of, owners
-from sthelix_geo.times import to_stamps
 
 Part = tuple[Any, ...]
 _START_US = 1_717_243_200_000_000  # 2024-06-01 12:00 UTC

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sthelix_geo._core.ragged import group_offsets, median_by, owners
 from sthelix_geo.ground import Ground
-from sthelix_geo.ragged import group_offsets, median_by, owners
 from sthelix_geo.track.overlap import Shapes, meeting, overlaps
 from sthelix_geo.track.tracks import Tracks
 
@@ -42,7 +42,7 @@ def metres_per_unit(ground: Ground, places: np.ndarray) -> np.ndarray:
 
 def borrowed_velocity(tracks: Tracks, rows: np.ndarray, period: float) -> np.ndarray:
     """For objects that were seen only once, the median velocity of their nearest neighbours, where those agree."""
-    known = np.flatnonzero((tracks.seen > 1) & (tracks.missed == 0))
+    known = np.flatnonzero((tracks.hits > 1) & (tracks.misses == 0))
     velocity = np.zeros((len(rows), 2))
     if len(known) < 2 or not len(rows):
         return velocity
@@ -81,7 +81,7 @@ def find_candidates(
     own, last, period = tracks.shapes, tracks.motion[:, 0], ground.period
     scale = metres_per_unit(ground, last)
     radius_m = own.radius * np.sqrt(scale.prod(axis=1))
-    fresh = tracks.seen == 1
+    fresh = tracks.hits == 1
     # Without a stated speed, a jump may be a few radii, or a few times what was expected.
     guess_m = np.where(fresh, 4, 2) * radius_m + 1.5 * np.hypot(*((expected - last) * scale).T)
     reach = (guess_m if reach_m is None else reach_m)[:, None] / scale
@@ -97,7 +97,7 @@ def find_candidates(
     in_place = overlap.copy()
     in_place[doubtful] = overlaps(own, i[doubtful], blobs, j[doubtful], -travel[doubtful], period)
     smaller, larger = np.minimum(own.area[i], blobs.area[j]), np.maximum(own.area[i], blobs.area[j])
-    steady = (tracks.rigid[i] > 0.65) & (tracks.seen[i] > 2)
+    steady = (tracks.shape_iou[i] > 0.65) & (tracks.hits[i] > 2)
     nested = nesting & (in_place >= NESTED * smaller) & ~(steady & (smaller < 0.5 * larger))
     overlap = np.where(nested | (fresh[i] & (in_place > overlap)), np.maximum(overlap, in_place), overlap)
     fit, fit_in_place = (area / (smaller + larger - area) for area in (overlap, in_place))
@@ -122,7 +122,7 @@ def find_candidates(
     jumps |= unexplained & (miss < own.radius[i] + blobs.radius[j]) & (reach_m is None or travel_m <= reach_m[i])
     merit = np.where(covers | jumps | (fit_in_place > 0.2), merit + 0.01 * alike, 0)
     # What has been missing must come back much as it was expected.
-    missed = tracks.missed[i]
+    missed = tracks.misses[i]
     returns = (fit > 0.25) | ((near > 0.4) & (alike > 0.75) & (steady | (missed == 1))) | nested
     merit *= np.where(missed == 0, 1, returns * 0.9 ** np.minimum(missed, 10))
     useful = (merit > 0) | (overlap > 0)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sthelix_geo._core.shapes.distance import signed_distance
+from sthelix_geo._core.shapes.rings import Rings
 from sthelix_geo.ground import Ground
-from sthelix_geo.shapes.distance import signed_distance
-from sthelix_geo.shapes.rings import Rings
 from sthelix_geo.track.tracks import Tracks
 
 _RIGID = 0.6
@@ -19,10 +19,10 @@ _PROBES = 120
 def are_passing(tracks: Tracks, host: int, guests: np.ndarray) -> np.ndarray:
     """Which guests may come out again: they and the host keep their shapes, and move past each other."""
     radius, area, velocity = tracks.shapes.radius, tracks.shapes.area, tracks.velocity
-    relative = np.hypot(*(velocity[guests] - velocity[host]).T) * tracks.step[guests]
+    relative = np.hypot(*(velocity[guests] - velocity[host]).T) * tracks.step_s[guests]
     least = np.maximum(_SLOWEST_PASS * (radius[guests] + radius[host]), 0.15 * tracks.pixel[guests])
     least = np.maximum(least, np.abs(tracks.growth[guests]) + abs(tracks.growth[host]))
-    rigid = (tracks.rigid[guests] > _RIGID) & (tracks.rigid[host] > _RIGID)
+    rigid = (tracks.shape_iou[guests] > _RIGID) & (tracks.shape_iou[host] > _RIGID)
     passing = rigid & (relative > least) & (area[guests] > _SMALLEST_SHARE * area[host])
     return passing & (np.cumsum(passing) < _MOST_MEMBERS)
 

@@ -31,7 +31,7 @@ class Dormant:
 
     def add(self, tracks: Tracks) -> None:
         while self._shelves and len(self._shelves[-1].tracks) <= 2 * len(tracks):
-            tracks = self._shelves.pop().sleepers().then(tracks)
+            tracks = self._shelves.pop().sleepers().concat(tracks)
         if len(tracks):
             self._shelves.append(_Shelf(tracks, box_tree(tracks.shapes.bounds), np.ones(len(tracks), bool)))
 
@@ -54,5 +54,5 @@ class Dormant:
     def _in_order(self, parts: list[Tracks]) -> Tracks:
         tracks = self._none
         for part in parts:
-            tracks = tracks.then(part)
+            tracks = tracks.concat(part)
         return tracks.take(np.argsort(tracks.id)) if parts else tracks

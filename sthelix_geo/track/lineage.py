@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from sthelix_geo._core.shapes.repair import as_multipolygons
 from sthelix_geo.detect.snapshot import only_lines
 from sthelix_geo.schema.outline_table import combine_measures
-from sthelix_geo.shapes.repair import as_multipolygons
 
 
 def event_table(events: list[tuple[int, int, int, str]]) -> pd.DataFrame:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from sthelix_geo.compiled import inner, kernel
+from sthelix_geo._core.compiled import inner, kernel
+from sthelix_geo._core.ragged import argmax_by, owners
+from sthelix_geo._core.shapes.rings import Rings
 from sthelix_geo.ground import Ground
-from sthelix_geo.ragged import argmax_by, owners
-from sthelix_geo.shapes.rings import Rings
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Shapes:
     def take(self, which: np.ndarray) -> "Shapes":
         return Shapes(self.rings.take(which), self.centre[which], self.area[which], self.box[which])
 
-    def then(self, other: "Shapes") -> "Shapes":
+    def concat(self, other: "Shapes") -> "Shapes":
         a, b = self.rings, other.rings
         starts, first = np.append(a.starts, a.starts[-1] + b.starts[1:]), np.append(a.first, a.first[-1] + b.first[1:])
         columns = (np.concatenate([getattr(self, name), getattr(other, name)]) for name in ("centre", "area", "box"))

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from sthelix_geo._core.assignment import best_pairs
+from sthelix_geo._core.ragged import argmax_by, group_offsets
 from sthelix_geo.detect.snapshot import Snapshot
 from sthelix_geo.ground import Ground
-from sthelix_geo.ragged import argmax_by, group_offsets
 from sthelix_geo.schema.outline_table import Columns, outline_table
-from sthelix_geo.track.assign import best_pairs
 from sthelix_geo.track.candidates import Candidates, borrowed_velocity, find_candidates, metres_per_unit
 from sthelix_geo.track.contact import Contact, are_passing
 from sthelix_geo.track.dormant import Dormant
@@ -48,7 +48,7 @@ class Tracker:
         self._retire_and_wake(snapshot.time, blobs)
         self.tracks = _Step(self, snapshot, blobs).run()
 
-    def hand_over(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def flush(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The outlines and events since the last call. An outline is a frame's ``blob``, or if ``shared`` a part."""
         rows, events, self.rows, self.events = self.rows, self.events, [], []
         return outline_table(**{name: np.concatenate([part[name] for part in rows]) for name in rows[0]}), event_table(
@@ -58,7 +58,7 @@ class Tracker:
     def merge(self, tracks: Tracks, guest: int, host: int, time: int) -> None:
         """End a guest. If it has been sharing an outline, the merge dates from when that began."""
         if tracks.host[guest]:
-            host, time = tracks.host[guest], tracks.since[guest]
+            host, time = tracks.host[guest], tracks.contact_since[guest]
         self.events.append((int(host), int(tracks.id[guest]), int(time), "merge"))
 
     def _retire_and_wake(self, time: int, blobs: Shapes) -> None:
@@ -70,8 +70,8 @@ class Tracker:
             self.dormant.add(tracks.take(np.flatnonzero(late)))
         if len(old := self.dormant.wake(blobs)):  # with no memory of their motion, which is long out of date
             woken = Tracks.born(old.shapes, old.id, time, old.pixel)
-            woken.time, woken.missed = old.time, old.missed
-            self.tracks = self.tracks.then(woken)
+            woken.time, woken.misses = old.time, old.misses
+            self.tracks = self.tracks.concat(woken)
 
 
 class _Step:
@@ -82,7 +82,7 @@ class _Step:
         self.tracks = tracks = tracker.tracks
         self.elapsed = (self.time - tracks.time) / 1e6
         self.motion, self.doubt = tracks.predicted(self.time)
-        fresh = np.flatnonzero((tracks.seen == 1) & (self.elapsed <= tracker.max_gap_s))
+        fresh = np.flatnonzero((tracks.hits == 1) & (self.elapsed <= tracker.max_gap_s))
         self.motion[fresh, 0] += borrowed_velocity(tracks, fresh, tracker.ground.period) * self.elapsed[fresh, None]
         self.blob_of, self.ended = np.full(len(tracks), -1), np.zeros(len(tracks), bool)
         self.heir = np.arange(len(tracks))
@@ -102,17 +102,17 @@ class _Step:
         rows = np.concatenate([self.blob_of[alone], new])
         columns = {name: values[rows] for name, values in self.snapshot.columns.items()}
         self._record(np.concatenate([tracks.id[alone], born.id]), rows, columns)
-        tracks.missed += 1
-        tracks.time[present], tracks.missed[present] = self.time, 0
-        tracks.seen[present] += 1
-        for guest in np.flatnonzero((tracks.host > 0) & (tracks.missed >= _LOST_AFTER) & ~self.ended):
+        tracks.misses += 1
+        tracks.time[present], tracks.misses[present] = self.time, 0
+        tracks.hits[present] += 1
+        for guest in np.flatnonzero((tracks.host > 0) & (tracks.misses >= _LOST_AFTER) & ~self.ended):
             self.tracker.merge(tracks, int(guest), 0, self.time)
             self.ended[guest] = True
         kept = np.flatnonzero(~self.ended)
         source = np.arange(len(tracks))
         source[alone] = len(tracks) + self.blob_of[alone]
-        tracks.shapes = tracks.shapes.then(blobs).take(source)
-        return (tracks.take(kept) if self.ended.any() else tracks).then(born)
+        tracks.shapes = tracks.shapes.concat(blobs).take(source)
+        return (tracks.take(kept) if self.ended.any() else tracks).concat(born)
 
     def _candidates(self) -> Candidates:
         tracker, tracks = self.tracker, self.tracks
@@ -131,7 +131,9 @@ class _Step:
     def _gather(self, pairs: Candidates) -> np.ndarray:
         """Settle each outline that several objects have gone into. Returns which outlines those are."""
         tracks, crowded = self.tracks, np.zeros(len(self.blobs), bool)
-        recent = (tracks.missed == 0) | ((tracks.missed <= _LOST_AFTER) & (tracks.rigid > 0.65)) | self.tracker.nesting
+        recent = (
+            (tracks.misses == 0) | ((tracks.misses <= _LOST_AFTER) & (tracks.shape_iou > 0.65)) | self.tracker.nesting
+        )
         inside = np.flatnonzero(
             ((self.blob_of < 0) & recent)[pairs.track] & (pairs.overlap >= _INSIDE * tracks.shapes.area[pairs.track])
         )
@@ -161,7 +163,7 @@ class _Step:
         place[:, 0] = ground.near(place[:, 0], centre[0])
         turns = place - self.motion[members, 0]
         contact = Contact(
-            [tracks.shapes.rings.take(np.array([m])) for m in members], radius, place, tracks.swell[members], ground
+            [tracks.shapes.rings.take(np.array([m])) for m in members], radius, place, tracks.dilation[members], ground
         )
         outline = self.blobs.rings.take(np.array([blob]))
         outline = outline.at(outline.xy + centre)
@@ -181,9 +183,9 @@ class _Step:
             return self._pass(host, guests[fits[1:] & fits[0]])
         noise = (0.3 * tracks.pixel[members] + 0.01 * radius + 0.3 * misfit) / np.maximum(shown, 1e-3) ** 1.5
         tracks.correct(members, self.motion[members], self.doubt[members], contact.place - turns, noise)
-        tracks.swell[members], self.shared[blob] = contact.swell, True
+        tracks.dilation[members], self.shared[blob] = contact.swell, True
         arriving = guests[tracks.host[guests] == 0]
-        tracks.host[arriving], tracks.since[arriving], tracks.host[host] = tracks.id[host], self.time, 0
+        tracks.host[arriving], tracks.contact_since[arriving], tracks.host[host] = tracks.id[host], self.time, 0
         present, columns = self.snapshot.share(blob, contact.owner)
         self._record(tracks.id[members[present]], np.full(len(present), blob), columns)
         return guests
@@ -194,11 +196,11 @@ class _Step:
         place, radius = blobs.centre[blob], blobs.radius[blob]
         common = overlaps(tracks.shapes, rows, blobs, blob, np.zeros((len(rows), 2)))
         rigid = common / (tracks.shapes.area[rows] + blobs.area[blob] - common)
-        grown = radius - tracks.shapes.radius[rows] - tracks.swell[rows]
+        grown = radius - tracks.shapes.radius[rows] - tracks.dilation[rows]
         # A pixel more or less is no change of shape, and nor is what it grew while in contact.
-        rigid = np.minimum(rigid + 0.3 * tracks.pixel[rows] / radius + 2 * np.abs(tracks.swell[rows]) / radius, 1)
+        rigid = np.minimum(rigid + 0.3 * tracks.pixel[rows] / radius + 2 * np.abs(tracks.dilation[rows]) / radius, 1)
         noise = 0.3 * tracks.pixel[rows] + radius * (0.002 + 1.5 * (1 - rigid) ** 2) + 0.5 * np.abs(grown)
-        fresh, ground = tracks.seen[rows] == 1, self.tracker.ground
+        fresh, ground = tracks.hits[rows] == 1, self.tracker.ground
         turns = np.zeros_like(place)
         turns[:, 0] = place[:, 0] - ground.near(place[:, 0], self.motion[rows, 0, 0])
         self.motion[rows, 0] += turns
@@ -209,12 +211,12 @@ class _Step:
         tracks.correct(old, self.motion[old], self.doubt[old], place[~fresh], noise[~fresh])
         tracks.motion[rows, 0] = place  # the shape is drawn about its own centre, however that came to be there
         weight = np.where(fresh, 1, np.where(jolted, 0.15, 0.3))
-        tracks.rigid[rows] += weight * (rigid - tracks.rigid[rows])
-        steps = np.maximum(self.elapsed[rows] / tracks.step[rows], 1)
-        tracks.growth[rows] += np.where(jolted, 0, 1 / np.minimum(tracks.seen[rows], 5)) * (
+        tracks.shape_iou[rows] += weight * (rigid - tracks.shape_iou[rows])
+        steps = np.maximum(self.elapsed[rows] / tracks.step_s[rows], 1)
+        tracks.growth[rows] += np.where(jolted, 0, 1 / np.minimum(tracks.hits[rows], 5)) * (
             grown / steps - tracks.growth[rows]
         )
-        tracks.swell[rows], tracks.host[rows] = 0, 0
+        tracks.dilation[rows], tracks.host[rows] = 0, 0
 
     def _births(self, new: np.ndarray, pairs: Candidates) -> tuple[Tracks, np.ndarray]:
         """New objects for the outlines that are left, numbered from west to east; and those that they split from."""
@@ -229,7 +231,7 @@ class _Step:
             pixel = (
                 self.snapshot.columns["resolution"][new] / 1.5 / metres_per_unit(tracker.ground, centres).max(axis=1)
             )
-        goes_on = ((self.blob_of >= 0) & ((tracks.missed == 0) | tracker.nesting))[pairs.track]
+        goes_on = ((self.blob_of >= 0) & ((tracks.misses == 0) | tracker.nesting))[pairs.track]
         split = np.flatnonzero((ids[pairs.blob] > 0) & goes_on & (pairs.overlap >= _INSIDE * blobs.area[pairs.blob]))
         split = split[np.argsort(pairs.blob[split], kind="stable")]
         split = split[argmax_by(pairs.overlap[split], group_offsets(pairs.blob[split]))]

@@ -1,0 +1,1 @@
+"""Raster files and arrays, read as frames."""

@@ -1,0 +1,1 @@
+"""Tables of features, read as outlines or as the fixes of tracks."""

@@ -1,0 +1,1 @@
+"""`build`: from any source, through the record of a run, to helixes."""

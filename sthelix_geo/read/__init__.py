@@ -1,1 +1,0 @@
-"""Files and tables, checked once and turned into outlines, fixes or frames."""

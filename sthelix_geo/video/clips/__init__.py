@@ -1,0 +1,1 @@
+"""Videos, pictures and colour rasters, read as clips."""

@@ -1,0 +1,1 @@
+"""Strands: patches of like colour and motion, found by hierarchical mean shift."""

@@ -1,0 +1,1 @@
+"""Drawn outlines, followed through a clip by snakes."""

@@ -1,1 +1,0 @@
-"""Results as files, written whole or not at all."""

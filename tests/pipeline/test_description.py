@@ -1,0 +1,85 @@
+"""``sthelix info`` ends with a command that runs, and says what it assumed."""
+
+import shlex
+
+import numpy as np
+import pytest
+
+import sthelix_geo as sg
+from sthelix_geo.commands.cli import main
+from tests.support import input_cases
+from tests.support.input_files import fire, write_text, write_vector
+from tests.support.scenes import track
+
+OPEN_QUESTIONS = [
+    "undeclared_nodata/refused/255 round the edge",
+    "undeclared_nodata/refused/1e20",
+    "nothing_passes/all_nodata",
+    "netcdf/several_variables/asked",
+    "netcdf/levels/asked",
+    "netcdf/bands/asked",
+    "netcdf/grib/element asked",
+    "mixed_frames/numbered_without_times",
+    "unplaced/frames/no georeferencing",
+    "unplaced/outlines/shp",
+    "ambiguous_times/written_as/either",
+    "ambiguous_times/written_as/numbers",
+    "time_fields/several_dates/asked",
+    "time_fields/a_number_without_a_telling_name",
+    "formats/several_layers/asked",
+    "csv/refused/x and y",
+    "ids/perhaps_the_track/stop_name",
+    "ids/perhaps_the_track/two clear ones",
+    "ids/two_places_at_once",
+    "ids/one_track_a_file/asked",
+]
+
+
+@pytest.mark.parametrize("name", OPEN_QUESTIONS)
+def test_the_suggested_command_runs(name, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["info", str(input_cases.prepare(name, tmp_path / "a folder").source)]) == 0
+    *told, command = capsys.readouterr().out.splitlines()
+    assert any(line.startswith("Check") for line in told)
+    assert main(shlex.split(command)[1:]) == 0
+    assert len(sg.read_file("helixes.gpkg")) > 0 or "all_nodata" in name
+
+
+def test_a_counting_field_is_suggested_as_the_time(tmp_path):
+    source = input_cases.prepare("time_fields/a_number_without_a_telling_name", tmp_path).source
+    assert sg.describe(source).options == {"time_field": "TGROUP", "time_unit": "s"}
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "step", "crs", "words"),
+    [
+        (116.3, 39.9, 1e-4, "EPSG:4326", "look like degrees"),
+        (-3, 2, 0.5, "local", "If they are degrees"),
+        (5e5, 4e6, 9, "local", "true CRS"),
+    ],
+)
+def test_coordinates_without_a_crs(x, y, step, crs, words):
+    found = sg.describe(track(x + step * np.arange(20), np.full(20, y)))
+    assert found.options == {"input_crs": crs} and words in found.notes[0]
+
+
+def test_a_plain_input_needs_no_flag_and_an_earlier_result_is_not_overwritten(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_text(tmp_path / "helixes.gpkg", "mine")
+    found = sg.describe(write_vector(tmp_path / "-fire.gpkg", fire(), layer="fire").name)
+    assert found.command == "sthelix build ./-fire.gpkg -o helixes2.gpkg" and not found.notes
+    assert "4 from 2024-06-01 00:00:00 to 2024-06-01 03:00:00 UTC, usually 60 min apart" in str(found)
+
+
+@pytest.mark.parametrize(
+    ("name", "wanted"),
+    [
+        ("outline-pinebeetle", {"time_field": "TGROUP", "input_crs": "local"}),
+        ("gps-geolife", {"input_crs": "EPSG:4326"}),
+        ("gps-bus-liverpool", {"id_field": "trip_id"}),
+        ("ped-eth", {"input_crs": "local", "time_unit": "s"}),
+        ("radar-mrms-grib", {"nodata": -3}),
+    ],
+)
+def test_real_sets(data, name, wanted):
+    assert wanted.items() <= sg.describe(data / name).options.items()

@@ -1,1 +1,0 @@
-collect_ignore = ["inside.py"]  # it runs in QGIS's own Python
