@@ -13,6 +13,9 @@ import pandas as pd
 Columns = dict[str, np.ndarray]
 NO_ROW = -1
 
+RESOLUTION_PIXELS = 1.5
+"""The ``resolution`` of an outline from a raster. An edge on a grid jumps by up to the diagonal of a pixel."""
+
 
 @dataclass(frozen=True)
 class Column:
