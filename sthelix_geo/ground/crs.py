@@ -10,6 +10,7 @@ import pyproj
 import shapely
 
 from sthelix_geo._core.ragged import owners
+from sthelix_geo._core.units import FULL_TURN_DEG
 from sthelix_geo.errors import InputError, OptionError
 from sthelix_geo.ground.surface import RADIUS_M, Flat, Pair, Surface, for_proj
 
@@ -136,6 +137,42 @@ class Ground:
             x, y = self._transform(np.tile([5.0, 95, -175, -85], 2), np.repeat([0.0, 50], 4), "INVERSE")
             cylindrical = np.isfinite(x).all() and np.allclose(x[:4], x[4:]) and np.allclose(y[4:], y[4])
         return 4 * float(np.median(np.abs(x[:4] - np.roll(x[:4], 1)))) if cylindrical else 0.0
+
+    @property
+    def has_seam(self) -> bool:
+        """Whether x repeats, so that the map has a seam."""
+        return bool(self.period)
+
+    @cached_property
+    def seam_shifts(self) -> tuple[float, ...]:
+        """The shifts of x at which a shape is the same ground: none, and a turn of the world each way."""
+        return (0, -self.period, self.period) if self.period else (0,)
+
+    @property
+    def degrees_per_unit(self) -> float:
+        """The size of one unit of a geographic CRS: 1 for degrees, and 0.9 for grads."""
+        return FULL_TURN_DEG / self.period
+
+    def cos_latitude(self, south: float, north: float) -> float:
+        """The length of a unit of x over that of y, half way between two values of y. It is 1 on a projected map."""
+        if not self.crs.is_geographic:
+            return 1.0
+        return np.cos((south + north) * np.pi / self.period)
+
+    def past_half_world(self, width: np.ndarray) -> np.ndarray:
+        """Whether each extent in x is over half a turn of the world, as that of a shape which the seam divides."""
+        return width > (self.period / 2 or np.inf)
+
+    def short_way(self, dx: np.ndarray) -> np.ndarray:
+        """Differences of x, taken the short way round the world."""
+        return self.near(dx, 0)
+
+    def displacement(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """``end - start``, the short way round the world. The last axis holds x and y, and the others broadcast."""
+        difference = end - start
+        if self.period:
+            difference[..., 0] = self.short_way(difference[..., 0])
+        return difference
 
     def near(self, x: np.ndarray, to: np.ndarray | float) -> np.ndarray:
         """``x``, moved by whole turns of the world to lie nearest to ``to``."""

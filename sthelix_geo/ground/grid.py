@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from sthelix_geo._core.shapes.rings import Rings
 from sthelix_geo.errors import InputError, LimitError
 from sthelix_geo.ground import Ground
 from sthelix_geo.ground.surface import Pair
@@ -106,6 +107,22 @@ class Grid:
             x, y = xx * col + xy * row + west, yx * col + yy * row + north
         pole = self.ground.period / 4 if self.ground.crs.is_geographic else np.inf
         return x, np.clip(y, -pole, pole)
+
+    def place_rings(self, rings: Rings) -> Rings:
+        """Rings in columns and rows, moved to the ground's CRS with as many vertices as their edges need there."""
+        if self.corners is not None or self.ground.has_seam:
+            rings = rings.densified(np.full(len(rings), self._longest_edge_pixels))
+        return rings.at(np.column_stack(self.xy(*rings.xy.T)))
+
+    @property
+    def _longest_edge_pixels(self) -> float:
+        if self.corners is not None:  # a curvilinear grid bends at every pixel
+            return 1.0
+        width = self.shape[1]
+        x, _ = self.xy(np.array([0.0, width]), np.zeros(2))
+        if np.ptp(x) >= self.ground.period / 2:  # an edge that long would be taken to run the other way round
+            return max(1.0, width / 4)
+        return np.inf
 
     def pixel_sizes(self, col: np.ndarray, row: np.ndarray) -> Pair:
         """The longer side in metres, and the area, of the pixels at these centres."""

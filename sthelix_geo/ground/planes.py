@@ -65,6 +65,21 @@ def from_planes(
     return mend(moved(polygons, unproject), ground)[0]
 
 
+def vertices_from_planes(
+    points: np.ndarray, offsets: np.ndarray, lon: np.ndarray, lat: np.ndarray, near_x: np.ndarray, ground: Ground
+) -> tuple[np.ndarray, np.ndarray]:
+    """The x and y of groups of points, each given in the plane about its own ``lon`` and ``lat``.
+
+    Each group is in one piece, on the side of the seam nearest to its ``near_x``.
+    """
+    surface = ground.surface
+    x, y = ground.xy(*surface.from_planes(points, offsets, surface.planes(lon, lat)))
+    if ground.has_seam:
+        origin_x = ground.near(ground.xy(lon, lat)[0], near_x)
+        x = ground.near(x, origin_x[owners(offsets)])
+    return x, y
+
+
 def diagonals(polygons: np.ndarray) -> np.ndarray:
     west, south, east, north = shapely.bounds(polygons).T
     return np.nan_to_num(np.hypot(east - west, north - south))

@@ -3,7 +3,9 @@
 import numpy as np
 import shapely
 
+from sthelix_geo._core.ragged import argmax_by, offsets_of, owners
 from sthelix_geo._core.shapes.repair import as_multipolygons, repaired
+from sthelix_geo._core.shapes.rings import Rings
 from sthelix_geo.ground.crs import Ground
 
 
@@ -32,6 +34,71 @@ def shared_area(first: np.ndarray, second: np.ndarray, ground: Ground) -> np.nda
 
 def shifted(geometries: np.ndarray, x: float) -> np.ndarray:
     return shapely.transform(geometries, lambda xy: xy + np.array([x, 0.0]))
+
+
+def on_every_side(geometries: np.ndarray, ground: Ground) -> shapely.Geometry:
+    """The union of the geometries and of their copies a turn of the world to the west and to the east."""
+    return shapely.union_all([shifted(geometries, shift) for shift in sorted(ground.seam_shifts)])
+
+
+def drawn_box(west: float, south: float, east: float, north: float, ground: Ground) -> shapely.Geometry | None:
+    """The polygon of a box, or None if the edges make no box. An east that is less than west crosses the seam."""
+    crosses_seam = east < west and ground.has_seam
+    if not (south < north and (west < east or crosses_seam)):
+        return None
+    turn = ground.period if crosses_seam else 0.0
+    box = shapely.box(west, south, east + turn, north)
+    # An edge of over half a turn would be taken to run the other way round the world.
+    return shapely.segmentize(box, ground.period / 4 or np.inf)
+
+
+def beside(shape: shapely.Geometry, other: shapely.Geometry, ground: Ground) -> shapely.Geometry:
+    """A whole shape, moved to the side of the seam where ``other`` is drawn."""
+    west, _, east, _ = other.bounds
+    return _moved_near(np.array([shape]), np.array([(west + east) / 2]), ground)[0]
+
+
+def gather_parts(polygons: np.ndarray, near_x: np.ndarray, ground: Ground) -> np.ndarray:
+    """Polygons with every part on the side of the seam nearest to their ``near_x``.
+
+    Those that change become valid 2-D MultiPolygons. If none changes, the array itself is returned.
+    """
+    west_and_east = shapely.bounds(polygons)[:, ::2]
+    is_far = ground.past_half_world(np.abs(west_and_east - near_x[:, None]))
+    rows = np.flatnonzero(is_far.any(axis=1))
+    if not len(rows):
+        return polygons
+    parts, owner = shapely.get_parts(polygons[rows], return_index=True)
+    parts = _moved_near(parts, near_x[rows][owner], ground)
+    gathered = polygons.copy()
+    gathered[rows] = mend(shapely.multipolygons(parts, indices=owner), ground)[0]
+    return gathered
+
+
+def gather_rings(rings: Rings, ground: Ground) -> Rings:
+    """Shapes with every ring on the side of the seam where their largest ring is."""
+    largest = argmax_by(rings.ring_areas(), rings.first)
+    near_x = _middles(rings.xy, rings.starts)[largest]
+    return rings.at(_groups_near(rings.xy, rings.starts, near_x[owners(rings.first)], ground))
+
+
+def _moved_near(shapes: np.ndarray, near_x: np.ndarray, ground: Ground) -> np.ndarray:
+    offsets = offsets_of(shapely.get_num_coordinates(shapes))
+    return shapely.transform(shapes, lambda xy: _groups_near(xy, offsets, near_x, ground))
+
+
+def _groups_near(xy: np.ndarray, offsets: np.ndarray, near_x: np.ndarray, ground: Ground) -> np.ndarray:
+    """Each group of vertices, moved as one by whole turns of the world until its middle is nearest to ``near_x``."""
+    middles = _middles(xy, offsets)
+    shifts = np.outer(ground.near(middles, near_x) - middles, [1, 0])
+    return xy + shifts[owners(offsets)]
+
+
+def _middles(xy: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """The x half way across each group of vertices."""
+    west = np.minimum.reduceat(xy[:, 0], offsets[:-1])
+    east = np.maximum.reduceat(xy[:, 0], offsets[:-1])
+    return (west + east) / 2
 
 
 def _unwrapped(polygon: shapely.Geometry, ground: Ground) -> shapely.Geometry:
