@@ -7,21 +7,38 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 SECONDS = {"ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0, "week": 604800.0, "year": 31556952.0}
-_MONTH_S = SECONDS["year"] / 12
+"""The length of each unit. A year is the mean one of the Gregorian calendar, 365.2425 days."""
+
+_MONTHS_PER_YEAR = 12
+_MONTH_S = SECONDS["year"] / _MONTHS_PER_YEAR
+_UNIT_SECONDS = SECONDS | {"month": _MONTH_S}
+_CALENDAR_UNITS = ("month", "year")
+
+_SHORTEST_S = 1e-6  # times are kept in whole microseconds
+_LONGEST_S = 10_000 * SECONDS["year"]  # the span of four-digit years
+_LONGEST_TEXT = 100  # characters; searching a longer text for terms could be slow
+
 _SPELLINGS = {
-    "ms": "ms millisecond",
-    "s": "s sec second",
-    "min": "min minute",
-    "h": "h hr hour",
-    "d": "d day",
-    "week": "w wk week",
-    "month": "mo month",
-    "year": "y yr year",
+    "ms": ("ms", "millisecond"),
+    "s": ("s", "sec", "second"),
+    "min": ("min", "minute"),
+    "h": ("h", "hr", "hour"),
+    "d": ("d", "day"),
+    "week": ("w", "wk", "week"),
+    "month": ("mo", "month"),
+    "year": ("y", "yr", "year"),
 }
-_UNITS = {word + end: unit for unit, words in _SPELLINGS.items() for word in words.split() for end in ("", "s")}
-_TERM = re.compile(r"\s*([0-9]+(?:\.[0-9]*)?|\.[0-9]+)\s*([a-z]+)\s*")
-_ISO = re.compile(r"p(?:(\d+)y)?(?:(\d+)m)?(?:(\d+)w)?(?:(\d+)d)?(?:t(?:(\d+)h)?(?:(\d+)m)?(?:([\d.]+)s)?)?")
-_LONGEST_S = 10_000 * SECONDS["year"]
+_UNIT_OF_SINGULAR = {word: unit for unit, words in _SPELLINGS.items() for word in words}
+_UNIT_OF_WORD = _UNIT_OF_SINGULAR | {f"{word}s": unit for word, unit in _UNIT_OF_SINGULAR.items()}
+
+_BARE_NUMBER = re.compile(r"[0-9.]+")
+_TERM = re.compile(r"\s*(?P<number>[0-9]+(?:\.[0-9]*)?|\.[0-9]+)\s*(?P<word>[a-z]+)\s*")
+# Such as P1DT12H, in lower case. Each group is named for its unit.
+_ISO_8601 = re.compile(
+    r"p(?:(?P<year>\d+)y)?(?:(?P<month>\d+)m)?(?:(?P<week>\d+)w)?(?:(?P<d>\d+)d)?"
+    r"(?:t(?:(?P<h>\d+)h)?(?:(?P<min>\d+)m)?(?:(?P<s>[\d.]+)s)?)?"
+)
+_HOW_TO_WRITE = "give a number and a unit (ms, s, min, h, d, week, month or year), such as 10min"
 
 
 class Duration(NamedTuple):
@@ -31,7 +48,15 @@ class Duration(NamedTuple):
     months: int = 0
 
     def __str__(self) -> str:
-        return f"{self.months}month" if self.months else f"{self.seconds:f}".rstrip("0").rstrip(".") + "s"
+        if self.months:
+            return f"{self.months}month"
+        digits = f"{self.seconds:f}".rstrip("0").rstrip(".")
+        return f"{digits}s"
+
+
+class _Term(NamedTuple):
+    number: float
+    unit: str
 
 
 def parse_duration(value: Any) -> Duration:
@@ -44,26 +69,40 @@ def parse_duration(value: Any) -> Duration:
         return value
     if isinstance(value, timedelta):
         duration = Duration(value.total_seconds())
-    elif isinstance(value, numbers.Real) and not hasattr(value, "dtype"):
+    elif isinstance(value, numbers.Real) and not hasattr(value, "dtype"):  # numpy's timedelta64 counts as a number
         duration = Duration(float(value))
     else:
         duration = _from_text(str(value).strip().lower())
-    if not 1e-6 <= duration.seconds <= _LONGEST_S:
+    if not _SHORTEST_S <= duration.seconds <= _LONGEST_S:
         raise ValueError("it must be between a microsecond and 10,000 years")
     return duration
 
 
 def _from_text(text: str) -> Duration:
-    if iso := _ISO.fullmatch(text):
-        units = ("year", "month", "week", "d", "h", "min", "s")
-        text = " ".join(number + unit for number, unit in zip(iso.groups(), units, strict=True) if number)
-    elif re.fullmatch(r"[0-9.]+", text):
-        text += "s"
-    terms = _TERM.findall(text[:100])
-    if not terms or len(text) > 100 or _TERM.sub("", text) or any(unit not in _UNITS for _, unit in terms):
-        raise ValueError("give a number and a unit (ms, s, min, h, d, week, month or year), such as 10min")
-    parts = [(float(number), _UNITS[unit]) for number, unit in terms]
-    seconds = sum(number * SECONDS.get(unit, _MONTH_S) for number, unit in parts)
+    terms = _terms_of(_with_units(text))
+    seconds = sum(term.number * _UNIT_SECONDS[term.unit] for term in terms)
     months = seconds / _MONTH_S
-    by_calendar = all(unit in ("month", "year") for _, unit in parts) and math.isclose(months, round(months))
-    return Duration(seconds, round(months) if by_calendar else 0)
+    has_calendar_units = all(term.unit in _CALENDAR_UNITS for term in terms)
+    if has_calendar_units and math.isclose(months, round(months)):
+        return Duration(seconds, round(months))
+    return Duration(seconds)
+
+
+def _with_units(text: str) -> str:
+    """Rewrite an ISO 8601 duration or a bare number in the form ``1h 30min``."""
+    iso = _ISO_8601.fullmatch(text)
+    if iso:
+        return " ".join(number + unit for unit, number in iso.groupdict().items() if number)
+    if _BARE_NUMBER.fullmatch(text):
+        return f"{text}s"
+    return text
+
+
+def _terms_of(text: str) -> list[_Term]:
+    if len(text) > _LONGEST_TEXT:
+        raise ValueError(_HOW_TO_WRITE)
+    found = _TERM.findall(text)
+    left_over = _TERM.sub("", text)
+    if not found or left_over or any(word not in _UNIT_OF_WORD for _, word in found):
+        raise ValueError(_HOW_TO_WRITE)
+    return [_Term(float(number), _UNIT_OF_WORD[word]) for number, word in found]

@@ -13,35 +13,28 @@ from sthelix_geo.options.scopes import AREAS, FRAMES, TRACKED
 class DetectOptions(Options):
     """Finding objects in frames."""
 
-    threshold: float | None = option(
-        "number", None, "Pixels at or above this value, in physical units, are objects.", applies_to=FRAMES
-    )
-    below: bool = option("flag", False, "Objects are at or below the threshold instead.", applies_to=FRAMES)
+    APPLIES_TO = FRAMES
+
+    threshold: float | None = option("number", None, "Pixels at or above this value, in physical units, are objects.")
+    below: bool = option("flag", False, "Objects are at or below the threshold instead.")
     core: float | None = option(
-        "number", None, "Keep only objects that reach this stricter value somewhere.", advanced=True, applies_to=FRAMES
+        "number", None, "Keep only objects that reach this stricter value somewhere.", advanced=True
     )
     median: int | None = option(
-        "integer",
-        None,
-        "The odd width of a median filter against noise.",
-        unit="pixels",
-        least=1,
-        most=255,
-        applies_to=FRAMES,
+        "integer", None, "The odd width of a median filter against noise.", unit="pixels", least=1, most=255
     )
     min_area: float | None = option(
-        "number", None, "Leave out smaller objects. By default 9 pixels.", unit="m²", least=0, applies_to=FRAMES
+        "number", None, "Leave out smaller objects. By default 9 pixels.", unit="m²", least=0
     )
-    skip_unreadable: bool = option(
-        "flag", False, "Skip a damaged frame and name it, rather than stop.", advanced=True, applies_to=FRAMES
-    )
+    skip_unreadable: bool = option("flag", False, "Skip a damaged frame and name it, rather than stop.", advanced=True)
 
     def check(self) -> None:
         if self.median and self.median % 2 == 0:
             raise OptionError(f"`median` cannot be {self.median}: a window needs a middle. Try {self.median + 1}.")
         if self.core is None or self.threshold is None:
             return
-        if self.core > self.threshold if self.below else self.core < self.threshold:
+        core_is_looser = self.core > self.threshold if self.below else self.core < self.threshold
+        if core_is_looser:
             raise OptionError(f"`core` {self.core:g} must be stricter than `threshold` {self.threshold:g}. Swap them.")
 
 
@@ -103,12 +96,10 @@ class SpineOptions(Options):
 class ProngOptions(Options):
     """Prongs."""
 
-    sectors: int = option(
-        "integer", 36, "How many equal parts the compass is cut into.", least=1, most=3600, applies_to=AREAS
-    )
-    change: float = option(
-        "number", 10.0, "The change of sector radius that makes a prong.", unit="%", positive=True, applies_to=AREAS
-    )
+    APPLIES_TO = AREAS
+
+    sectors: int = option("integer", 36, "How many equal parts the compass is cut into.", least=1, most=3600)
+    change: float = option("number", 10.0, "The change of sector radius that makes a prong.", unit="%", positive=True)
     resolution: float | None = option(
         "number",
         None,
@@ -116,7 +107,6 @@ class ProngOptions(Options):
         unit="m",
         least=0,
         advanced=True,
-        applies_to=AREAS,
     )
     wedge: str = option(
         "choice",
@@ -124,7 +114,6 @@ class ProngOptions(Options):
         "full draws a prong from the origin; band draws only the part between the old and the new radius.",
         choices=("full", "band"),
         advanced=True,
-        applies_to=AREAS,
     )
     origin: str = option(
         "choice",
@@ -132,7 +121,6 @@ class ProngOptions(Options):
         "Where growth is measured from: the moving centre, or one fixed point. auto fixes what spreads in place.",
         choices=("auto", "centre", "fixed"),
         advanced=True,
-        applies_to=AREAS,
     )
     against: str = option(
         "choice",
@@ -140,7 +128,6 @@ class ProngOptions(Options):
         "Compare with what the helix says so far, so that slow growth adds up, or with the previous outline.",
         choices=("model", "previous"),
         advanced=True,
-        applies_to=AREAS,
     )
 
 
@@ -163,7 +150,6 @@ class SchedulerOptions(Options):
         None,
         "The address of a Dask scheduler whose workers can read the input, or local to start one.",
         advanced=True,
-        applies_to=AREAS,
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sthelix_geo.errors import OptionError
 from sthelix_geo.options import Duration, Options, option
-from sthelix_geo.options.scopes import FRAMES, TABLES
+from sthelix_geo.options.scopes import FRAMES, POINTS, TABLES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,37 +46,27 @@ class InputOptions(Options):
 class TableOptions(InputOptions):
     """Outlines and points."""
 
-    layer: str | None = option(
-        "text", None, "The layer to read, in a file that has several.", advanced=True, applies_to=TABLES
-    )
+    APPLIES_TO = TABLES
+
+    layer: str | None = option("text", None, "The layer to read, in a file that has several.", advanced=True)
     id_field: str | None = option(
         "field",
         None,
         "The field that says which object a feature belongs to, or file for one object a file. "
         "Without it, outlines are tracked.",
-        applies_to=TABLES,
     )
-    single: bool = option("flag", False, "All features belong to one object.", applies_to=TABLES)
+    single: bool = option("flag", False, "All features belong to one object.")
     x_field: str | None = option(
-        "field", None, "The column with x or longitude, in a table.", advanced=True, applies_to=TABLES
+        "field", None, "The column with x or longitude, in a table.", advanced=True, applies_to=POINTS
     )
     y_field: str | None = option(
-        "field", None, "The column with y or latitude, in a table.", advanced=True, applies_to=TABLES
+        "field", None, "The column with y or latitude, in a table.", advanced=True, applies_to=POINTS
     )
     encoding: str | None = option(
-        "text",
-        None,
-        "The encoding of a text table or Shapefile, such as cp1252, if it is not UTF-8.",
-        advanced=True,
-        applies_to=TABLES,
+        "text", None, "The encoding of a text table or Shapefile, such as cp1252, if it is not UTF-8.", advanced=True
     )
     engine: str = option(
-        "choice",
-        "pyogrio",
-        "The library that reads vector files.",
-        choices=("pyogrio", "fiona"),
-        advanced=True,
-        applies_to=TABLES,
+        "choice", "pyogrio", "The library that reads vector files.", choices=("pyogrio", "fiona"), advanced=True
     )
 
     def check(self) -> None:
@@ -84,32 +74,31 @@ class TableOptions(InputOptions):
             raise OptionError(f"`single` makes one object and `id_field` {self.id_field} makes many. Give only one.")
         if (self.x_field is None) != (self.y_field is None):
             raise OptionError("`x_field` and `y_field` go together. Give both or neither.")
-        try:
-            "".encode(codecs.lookup(self.encoding or "utf-8").name)
-        except (LookupError, TypeError, ValueError):
-            raise OptionError(f"`encoding` {self.encoding} is not known. Try cp1252 or utf-16.") from None
+        if self.encoding and not _is_text_encoding(self.encoding):
+            raise OptionError(f"`encoding` {self.encoding} is not known. Try cp1252 or utf-16.")
+
+
+def _is_text_encoding(name: str) -> bool:
+    try:
+        codec = codecs.lookup(name)
+        "".encode(codec.name)  # Python also has codecs that are not for text, such as base64
+    except (LookupError, TypeError, ValueError):
+        return False
+    return True
 
 
 @dataclass(frozen=True, kw_only=True)
 class FrameOptions(InputOptions):
     """Raster frames."""
 
-    variable: str | None = option(
-        "text", None, "The NetCDF variable or GRIB element, where there are several.", applies_to=FRAMES
-    )
+    APPLIES_TO = FRAMES
+
+    variable: str | None = option("text", None, "The NetCDF variable or GRIB element, where there are several.")
     level: str | None = option(
-        "text",
-        None,
-        "The value to take on an extra axis, such as 850, or depth=5,member=1 for several.",
-        advanced=True,
-        applies_to=FRAMES,
+        "text", None, "The value to take on an extra axis, such as 850, or depth=5,member=1 for several.", advanced=True
     )
-    band: int | None = option(
-        "integer", None, "The band to read from each file.", least=1, advanced=True, applies_to=FRAMES
-    )
-    nodata: float | None = option(
-        "number", None, "A stored value that means not seen, beside any that is declared.", applies_to=FRAMES
-    )
+    band: int | None = option("integer", None, "The band to read from each file.", least=1, advanced=True)
+    nodata: float | None = option("number", None, "A stored value that means not seen, beside any that is declared.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,6 +121,10 @@ class ThreadOptions(Options):
     """Speed."""
 
     threads: int | None = option(
-        "integer", None, "How many cores to use. By default all. The result is the same.", least=1, most=1024,
+        "integer",
+        None,
+        "How many cores to use. By default all. The result is the same.",
+        least=1,
+        most=1024,
         advanced=True,
-    )  # fmt: skip
+    )

@@ -13,10 +13,13 @@ class InputKind(Enum):
 
 
 Scope = tuple[InputKind, ...]
+"""The kinds of input on which an option has an effect."""
 
 ANY_INPUT: Scope = tuple(InputKind)
 FRAMES: Scope = (InputKind.FRAMES,)
 POINTS: Scope = (InputKind.POINTS,)
-TABLES: Scope = (InputKind.OUTLINES, InputKind.OUTLINES_WITH_IDS, InputKind.POINTS)
-AREAS: Scope = (InputKind.FRAMES, InputKind.OUTLINES, InputKind.OUTLINES_WITH_IDS)
+OUTLINES: Scope = (InputKind.OUTLINES, InputKind.OUTLINES_WITH_IDS)
+TABLES: Scope = OUTLINES + POINTS
+AREAS: Scope = FRAMES + OUTLINES
 TRACKED: Scope = (InputKind.FRAMES, InputKind.OUTLINES)
+"""What has no ids of its own, and so goes through the tracker."""

@@ -17,8 +17,11 @@ def parse_zone(name: str | None) -> tzinfo:
     """
     if not name or name.upper() in ("UTC", "Z"):
         return UTC
-    if match := _OFFSET.fullmatch(name):
-        offset = timedelta(hours=int(match["hours"]), minutes=int(match["minutes"] or 0))
+    match = _OFFSET.fullmatch(name)
+    if match:
+        hours = int(match["hours"])
+        minutes = int(match["minutes"] or 0)
+        offset = timedelta(hours=hours, minutes=minutes)
         return timezone(-offset if match["sign"] == "-" else offset)
     try:
         return ZoneInfo(name)
