@@ -1,12 +1,15 @@
-"""Pixels as runs along rows, and the connected pieces that they form."""
+"""Pixels as runs along rows, and the connected components that they form."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from sthelix_geo._core.compiled import kernel
-from sthelix_geo._core.ragged import ranges
+from sthelix_geo._core.ragged import group_offsets, ranges
 from sthelix_geo._core.unionfind import unite
+from sthelix_geo.ground.grid import Grid
+
+_NO_LINKS = np.zeros((0, 2), np.int64)
 
 
 @dataclass(frozen=True)
@@ -22,28 +25,35 @@ class Runs:
 
     @classmethod
     def of_mask(cls, mask: np.ndarray, first_row: int = 0) -> "Runs":
-        """
+        """The runs of the pixels that are set, in a strip of a frame that begins at ``first_row``.
+
         >>> runs = Runs.of_mask(np.array([[1, 1, 0, 1], [0, 1, 0, 0]], bool))
         >>> runs.row.tolist(), runs.start.tolist(), runs.end.tolist()
         ([0, 0, 1], [0, 3, 1], [2, 4, 2])
         """
-        flips = np.empty((mask.shape[0], mask.shape[1] + 1), bool)
+        height, width = mask.shape
+        flips = np.empty((height, width + 1), bool)
+        flips[:, 0] = mask[:, 0]
         np.not_equal(mask[:, 1:], mask[:, :-1], out=flips[:, 1:-1])
-        flips[:, 0], flips[:, -1] = mask[:, 0], mask[:, -1]
-        row, col = np.divmod(np.flatnonzero(flips), flips.shape[1])
-        return cls(row[::2] + first_row, col[::2].copy(), col[1::2].copy())
+        flips[:, -1] = mask[:, -1]
+        row, column = np.divmod(np.flatnonzero(flips), width + 1)
+        return cls(row[::2] + first_row, start=column[::2].copy(), end=column[1::2].copy())
 
     @classmethod
-    def of_pixels(cls, row: np.ndarray, col: np.ndarray, label: np.ndarray) -> tuple["Runs", np.ndarray]:
+    def of_pixels(cls, row: np.ndarray, column: np.ndarray, label: np.ndarray) -> tuple["Runs", np.ndarray]:
         """The runs of labelled pixels that are in reading order, and the first pixel of each."""
-        first = np.flatnonzero(
-            np.r_[True, (np.diff(col) != 1) | (np.diff(row) != 0) | (label[1:] != label[:-1])][: len(row)]
-        )
-        return cls(row[first], col[first], col[first] + np.diff(first, append=len(row))), first
+        constant_along_a_run = column - np.arange(len(column))
+        offsets = group_offsets(row, constant_along_a_run, label)
+        first = offsets[:-1]
+        return cls(row[first], start=column[first], end=column[first] + np.diff(offsets)), first
 
     @classmethod
-    def joined(cls, parts: list["Runs"]) -> "Runs":
-        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in ("row", "start", "end")))
+    def concat(cls, parts: list["Runs"]) -> "Runs":
+        return cls(
+            row=np.concatenate([part.row for part in parts]),
+            start=np.concatenate([part.start for part in parts]),
+            end=np.concatenate([part.end for part in parts]),
+        )
 
     @property
     def lengths(self) -> np.ndarray:
@@ -53,39 +63,52 @@ class Runs:
         return Runs(self.row[which], self.start[which], self.end[which])
 
     def pixels(self) -> tuple[np.ndarray, np.ndarray]:
+        """The row and the column of every pixel."""
         return np.repeat(self.row, self.lengths), ranges(self.start, self.lengths)
 
-    def pieces(self, *, corners: bool, links: np.ndarray | None = None) -> np.ndarray:
-        """The first run of each run's piece. Runs join along sides, at ``corners`` if asked, and by ``links``."""
-        return _pieces(
-            self.row, self.start, self.end, int(corners), np.zeros((0, 2), np.int64) if links is None else links
-        )
+    def pieces(self, *, corners: bool, links: np.ndarray = _NO_LINKS) -> np.ndarray:
+        """Connected components, each labelled by its first run.
 
-    def links_round_the_world(self, shape: tuple[int, int], poles: tuple[bool, bool]) -> np.ndarray:
-        """Pairs of runs that meet across the seam of a global grid, or in a pole."""
-        west, east = np.flatnonzero(self.start == 0), np.flatnonzero(self.end == shape[1])
-        links = [np.zeros((0, 2), np.int64)]
-        for step in (-1, 0, 1):
-            _, here, there = np.intersect1d(self.row[west], self.row[east] + step, return_indices=True)
-            links.append(np.column_stack([west[here], east[there]]))
-        for row, is_pole in zip((0, shape[0] - 1), poles, strict=True):
-            meeting = np.flatnonzero(is_pole & (self.row == row))
-            links.append(np.column_stack([meeting[:-1], meeting[1:]]))
+        Runs join along their sides, at ``corners`` if asked, and in the pairs that ``links`` lists.
+        """
+        return _label_components(self.row, self.start, self.end, int(corners), links)
+
+    def components_on(self, grid: Grid) -> np.ndarray:
+        """As `pieces`, with pixels joined at corners, and round the world on a global grid."""
+        return self.pieces(corners=True, links=self._links_round_the_world(grid) if grid.wraps else _NO_LINKS)
+
+    def _links_round_the_world(self, grid: Grid) -> np.ndarray:
+        """Pairs of runs that meet where the last column of a global grid joins its first, or in a pole."""
+        height, width = grid.shape
+        west = np.flatnonzero(self.start == 0)
+        east = np.flatnonzero(self.end == width)
+        links = []
+        for row_step in (-1, 0, 1):
+            _, in_west, in_east = np.intersect1d(self.row[west], self.row[east] + row_step, return_indices=True)
+            links.append(np.column_stack([west[in_west], east[in_east]]))
+        for row, is_pole in zip((0, height - 1), grid.poles, strict=True):
+            at_pole = np.flatnonzero(is_pole & (self.row == row))
+            links.append(np.column_stack([at_pole[:-1], at_pole[1:]]))
         return np.concatenate(links)
 
 
 @kernel(cost_us=5)
-def _pieces(row: np.ndarray, start: np.ndarray, end: np.ndarray, reach: int, links: np.ndarray) -> np.ndarray:
-    parent, above = np.arange(len(row)), 0
-    for i in range(len(row)):
-        while row[above] < row[i] - 1 or (row[above] < row[i] and end[above] + reach <= start[i]):
+def _label_components(row: np.ndarray, start: np.ndarray, end: np.ndarray, reach: int, links: np.ndarray) -> np.ndarray:
+    """Unite each run with those of the row above that it touches. A ``reach`` of 1 lets corners touch."""
+    parent = np.arange(len(row))
+    first_candidate = 0
+    for run in range(len(row)):
+        while row[first_candidate] < row[run]:
+            is_in_row_above = row[first_candidate] == row[run] - 1
+            if is_in_row_above and end[first_candidate] + reach > start[run]:
+                break
+            first_candidate += 1
+        above = first_candidate
+        while row[above] < row[run] and start[above] < end[run] + reach:
+            unite(parent, run, above)
             above += 1
-        j = above
-        while row[j] < row[i] and start[j] < end[i] + reach:
-            unite(parent, i, j)
-            j += 1
     for link in range(len(links)):
         unite(parent, links[link, 0], links[link, 1])
-    for i in range(len(row)):
-        parent[i] = parent[parent[i]]
+    for run in range(len(row)):  # a parent comes before its children, so it already points at the root
+        parent[run] = parent[parent[run]]
     return parent

@@ -1,4 +1,4 @@
-"""Carrying an earlier result on: its options, its attributes and its finished helixes."""
+"""Carrying an earlier result on: its options, its record and its finished helixes."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,37 +7,46 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from sthelix_geo._core.ragged import group_offsets
 from sthelix_geo._core.times import to_micros
 from sthelix_geo.errors import InputError, OptionError
 from sthelix_geo.helixset import HelixSet
-from sthelix_geo.io.tables.fields import constant_attributes
 from sthelix_geo.options.helixes import BuildOptions, ReadOptions
 from sthelix_geo.pipeline.record import Record
 from sthelix_geo.pipeline.record_format import decode_record
-from sthelix_geo.schema.helixes import HELIX_LAYER_NAMES, SPINES
+from sthelix_geo.schema.helixes import HELIX_LAYER_NAMES
 
-_OF_ONE_RUN = {"threads", "scheduler", "skip_unreadable", "aoi"}
+_NOT_INHERITED = {"threads", "scheduler", "skip_unreadable", "aoi"}  # the record itself keeps the area of interest
+
 # An appended input may be read in another way than the first. All else must stay, or the result would be a mixture.
-_MAY_CHANGE = {item.name for item in ReadOptions.declared()} - {"single", "variable", "level"} | _OF_ONE_RUN | {"crs"}
+_READING = {item.name for item in ReadOptions.declared()} - {"single", "variable", "level"}
+_MAY_CHANGE = _READING | _NOT_INHERITED | {"crs"}
 
 
-def carried_on(earlier: HelixSet, given: BuildOptions, options: dict[str, Any]) -> BuildOptions:
-    """The earlier result's options, with those of the user's ``options`` that may differ."""
-    stored, now = earlier.meta["options"], given.stored()
-    options = {name: value for name, value in options.items() if value is not None}
-    for name in sorted(options.keys() - _MAY_CHANGE):
-        if now[name] != (was := earlier.meta["z_per_s"] if name == "z_scale" else stored.get(name)):
+def merge_options(earlier: HelixSet, given: BuildOptions, keywords: dict[str, Any]) -> BuildOptions:
+    """The earlier result's options, with those of the user's that may differ. ``given`` is ``keywords``, parsed."""
+    stored = earlier.meta["options"]
+    keywords = {name: value for name, value in keywords.items() if value is not None}
+    _refuse_changes(earlier, given, keywords.keys() - _MAY_CHANGE)
+    timed_by_step = stored.get("step") and stored.get("start") and not stored.get("time_field")
+    if timed_by_step and given.start is None:
+        raise OptionError("The earlier result was timed by `start` and `step`. Give the `start` of the new input.")
+    inheritable = {item.name for item in BuildOptions.declared()} - _NOT_INHERITED
+    inherited = {name: value for name, value in stored.items() if name in inheritable}
+    merged = BuildOptions.parse(inherited | keywords)
+    # An inherited option that does not suit the new input is not the user's mistake, and so is not refused.
+    return replace(merged, crs=stored.get("crs"), chosen=given.chosen)
+
+
+def _refuse_changes(earlier: HelixSet, given: BuildOptions, names: set[str]) -> None:
+    new = given.stored()
+    old = earlier.meta["options"] | {"z_scale": earlier.meta["z_per_s"]}
+    for name in sorted(names):
+        if new[name] != old.get(name):
             raise OptionError(
-                f"`{name}` is {now[name]} and the earlier result has {was}. Leave it out, or build afresh."
+                f"`{name}` is {new[name]} and the earlier result has {old.get(name)}. Leave it out, or build afresh."
             )
     if given.crs is not None and earlier.ground.for_output(given.crs) is not earlier.ground:
         raise OptionError(f"`crs` is {given.crs} and the earlier result has {earlier.ground.label}. Leave it out.")
-    if stored.get("step") and stored.get("start") and not stored.get("time_field") and given.start is None:
-        raise OptionError("The earlier result was timed by `start` and `step`. Give the `start` of the new input.")
-    known = {item.name for item in BuildOptions.declared()} - _OF_ONE_RUN
-    settings = BuildOptions.parse({name: value for name, value in stored.items() if name in known} | options)
-    return replace(settings, crs=stored.get("crs"))
 
 
 def record_of(earlier: HelixSet) -> Record:
@@ -66,28 +75,8 @@ def _rows_in_layer(layer: pd.DataFrame, recorded: pd.DataFrame) -> np.ndarray:
     raise InputError("Outlines of the earlier result were removed or renumbered, so it cannot take an `append`.")
 
 
-def still_constant(earlier: HelixSet, attributes: pd.DataFrame) -> pd.DataFrame:
-    """The earlier spines' attributes that the new outlines' ``attributes`` leave constant, for old and new objects."""
-    old = pd.DataFrame(earlier.spines).set_index("id").drop(columns=[*SPINES.field_names[1:], "geometry"])
-    both = pd.concat([old, attributes])[old.columns.intersection(attributes.columns)].sort_index(kind="stable")
-    offsets = group_offsets(both.index.to_numpy())
-    return constant_attributes(both, np.arange(len(both)), offsets, set()).set_axis(both.index[offsets[:-1]])
-
-
-def finished(earlier: HelixSet, open_ids: pd.Series) -> HelixSet:
-    """The earlier helixes that stay as they are."""
-    return replace(
-        earlier, **{name: (layer := getattr(earlier, name))[~layer["id"].isin(open_ids)] for name in HELIX_LAYER_NAMES}
-    )
-
-
-def joined(parts: list[HelixSet]) -> HelixSet:
-    """The parts of one result, of which the last has the record and says which attributes are left."""
-    if len(parts) == 1:
-        return parts[0]
-    layers = {}
-    for name in HELIX_LAYER_NAMES:
-        filled = [layer for part in parts if len(layer := getattr(part, name))] or [getattr(parts[-1], name)]
-        layer = pd.concat(filled).sort_values("id", kind="stable", ignore_index=True)
-        layers[name] = layer[filled[-1].columns] if name == "spines" else layer
-    return replace(parts[-1], **layers, extras=parts[0].extras)
+def finished_part(earlier: HelixSet, open_ids: pd.Series) -> HelixSet:
+    """The earlier helixes that stay as they are: all but those that the record still holds."""
+    layers = earlier.layers
+    finished: dict[str, Any] = {name: layers[name][~layers[name]["id"].isin(open_ids)] for name in HELIX_LAYER_NAMES}
+    return replace(earlier, **finished)

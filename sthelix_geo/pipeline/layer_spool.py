@@ -8,20 +8,23 @@ import geopandas as gpd
 import pandas as pd
 
 from sthelix_geo._core.spool import Spool
-from sthelix_geo.pipeline.packing import packed, unpacked
+from sthelix_geo.pipeline.packing import Arrays, packed, unpacked
 
 
 class LayerSpool:
-    """It lies where ``target`` will, since the temporary folder may be memory."""
+    """The parts of a result, in order. It lies where ``target`` will, since the temporary folder may be memory."""
 
     def __init__(self, target: Path) -> None:
-        self._spool = Spool(next(folder for folder in target.absolute().parents if folder.is_dir()), squeeze=False)
-        self._crs: dict[str, Any] = {}
+        nearest_folder = next(folder for folder in target.absolute().parents if folder.is_dir())
+        self._spool = Spool(nearest_folder, squeeze=False)
+        self._crs_by_layer: dict[str, Any] = {}
 
     def add(self, layers: Mapping[str, gpd.GeoDataFrame]) -> None:
-        arrays = [packed(name, pd.DataFrame(layer)) for name, layer in layers.items()]
-        self._spool.append({key: values for columns in arrays for key, values in columns.items()})
-        self._crs = {name: layer.crs for name, layer in layers.items()}
+        arrays: Arrays = {}
+        for name, layer in layers.items():
+            arrays |= packed(name, pd.DataFrame(layer))
+            self._crs_by_layer[name] = layer.crs
+        self._spool.append(arrays)
 
     def __len__(self) -> int:
         return len(self._spool)
@@ -30,5 +33,5 @@ class LayerSpool:
         for arrays in self._spool:
             yield {
                 name: gpd.GeoDataFrame(unpacked(name, arrays), geometry="geometry", crs=crs)
-                for name, crs in self._crs.items()
+                for name, crs in self._crs_by_layer.items()
             }

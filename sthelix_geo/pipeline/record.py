@@ -15,6 +15,8 @@ from sthelix_geo.track.tracks import Tracks
 
 Source = Literal["frames", "outlines"]
 
+_VERTICES_AN_OUTLINE = 200  # so many take about the memory of the fields, nodes and prongs of one outline
+
 
 @dataclass(kw_only=True)
 class Record:
@@ -35,3 +37,8 @@ class Record:
     @classmethod
     def new(cls, source: Source, ground: Ground, *, tracked: bool) -> "Record":
         return cls(source=source, ground=ground, tracked=tracked, tracks=no_tracks(ground), dormant=no_tracks(ground))
+
+
+def outline_weight(geometries: np.ndarray) -> int:
+    """The memory that outlines take, as a number of small ones."""
+    return len(geometries) + shapely.get_num_coordinates(geometries).sum() // _VERTICES_AN_OUTLINE

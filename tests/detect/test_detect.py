@@ -43,7 +43,7 @@ def test_the_median_filter_equals_scipys(seed, size, below):
     values = np.random.default_rng(seed).integers(0, 9, (70, 23))
     smooth, found = ndimage.median_filter(values, size), np.zeros(values.shape, bool)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(mask, "_STRIP", 100)
+        patch.setattr(mask, "_STRIP_PIXELS", 100)
         found[mask.object_runs(Pixels(values), 4, below, size, False).pixels()] = True
     assert (found == (smooth <= 4 if below else smooth >= 4)).all()
 
