@@ -32,7 +32,7 @@ def test_noise_ends_in_advice(limit, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("limit", "size"), [("io.tables.polygons.MOST_VERTICES", 361), ("pipeline.assemble.MOST_SECTOR_CELLS", 144)]
+    ("limit", "size"), [("io.tables.polygons.MOST_VERTICES", 361), ("pipeline.measuring.MOST_SECTOR_CELLS", 144)]
 )
 def test_a_limit_is_the_last_size_that_passes(limit, size, monkeypatch):
     monkeypatch.setattr(f"sthelix_geo.{limit}", size)

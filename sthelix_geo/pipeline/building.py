@@ -10,7 +10,7 @@ from typing import Any
 from sthelix_geo._core.workers import connected
 from sthelix_geo.detect.registry import asks_for_detection
 from sthelix_geo.errors import OutputError
-from sthelix_geo.helixset import HelixSet, read_file
+from sthelix_geo.helixset import HelixSet, read_file, stored_meta
 from sthelix_geo.io.results.locks import locked
 from sthelix_geo.io.results.writing import check_target, write_layers
 from sthelix_geo.io.sources import expand, is_path
@@ -123,7 +123,7 @@ def build_file(
             target,
             last.layers,
             kind=HELIXES,
-            meta=last._stored_meta(target),
+            meta=stored_meta(last, target),
             overwrite=overwrite,
             inputs=(*last.files, *run.inputs),
             before=spool,

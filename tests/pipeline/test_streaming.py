@@ -17,8 +17,8 @@ def radar(tmp_path_factory):
 def small_parts(monkeypatch):
     """The sizes of the parts that went to disk, with a part every few frames."""
     sizes, add = [], spool.LayerSpool.add
-    monkeypatch.setattr(observe, "_BETWEEN_PAUSES", 60)
-    monkeypatch.setattr(derive, "_FEWEST_IN_A_PART", 5)
+    monkeypatch.setattr(observe, "_WEIGHT_BETWEEN_PAUSES", 60)
+    monkeypatch.setattr(derive, "_LEAST_PART_WEIGHT", 5)
     monkeypatch.setattr(
         spool.LayerSpool, "add", lambda self, layers: sizes.append(len(layers["outlines"])) or add(self, layers)
     )
