@@ -4,40 +4,43 @@ from __future__ import annotations
 
 import shutil
 from pathlib import Path
-from typing import Any, Callable, NamedTuple
+from typing import Any, NamedTuple
 
 from qgis import core
 
-from . import inputs, layers, options, outputs, styling
+from . import dialog, styling
 from .base import Algorithm, paragraphs, temporary_folder
 from .catalogue import Entry
 from .child import Cancelled, Python
+from .copying import Copies
+from .inputs import Inputs
+from .options import chosen_keywords
+from .outputs import Outputs, load_if_asked
+from .values import Values
 
-_WHOLE = "All the layers with their styles, in one file that the other algorithms, Python and the command line read."
-_LOCAL = "Take the coordinates as metres with y north, on no map: a floor plan, say."
+_TAGS = ("helix", "time", "temporal", "track", "fire", "storm", "movement")
 
 
 class _Plan(NamedTuple):
     """What the core is asked, the layers to write out for it first, and the files that it is to write."""
 
     request: dict
-    pending: list
+    copies: Copies
     output: str | None
-    files: dict
+    label_rasters: dict
+    """The path of each raster that an option asks for, by parameter."""
 
 
 class CommandAlgorithm(Algorithm):
+    """An entry of the catalogue. QGIS makes an instance for each run."""
+
     def __init__(self, entry: Entry) -> None:
         super().__init__()
-        self.entry, self.delivered, self.saved, self.files = entry, None, None, {}
-        # An option is its name in capitals, unless a layer of the result has that name.
-        taken = {name for name, _, _ in entry.outputs}
-        self.names = {
-            item["name"]: (
-                f"{'WITH' if item['kind'] == 'flag' else 'N'}_" * (item["name"] in taken) + item["name"]
-            ).upper()
-            for item in entry.options
-        }
+        self.entry = entry
+        # What a run that succeeded leaves to be styled.
+        self._layers: Outputs | None = None
+        self._output: str | None = None
+        self._label_rasters: list[str] = []
 
     def createInstance(self) -> CommandAlgorithm:
         return CommandAlgorithm(self.entry)
@@ -52,164 +55,133 @@ class CommandAlgorithm(Algorithm):
         return self.entry.group
 
     def tags(self) -> list[str]:
-        return ["helix", "time", "temporal", "track", "fire", "storm", "movement", *self.entry.command.split()]
+        return [*_TAGS, *self.entry.command.split()]
 
     def shortDescription(self) -> str:
-        return self._spell(self.entry.summary or self.entry.declared["summary"])
+        return self._spell(self.entry.summary)
 
     def shortHelpString(self) -> str:
-        example = f"Example: qgis_process run sthelix:{self.name()} -- {self.entry.example}"
-        styled = "The layers arrive styled, ready for the Temporal Controller and the 3D view." * bool(
-            self.entry.layers
-        )
-        usual = [each for each in self.parameterDefinitions() if each.help() and not options.is_advanced(each)]
-        listed = "".join(f"<p><b>{each.description()}</b>: {each.help()}</p>" for each in usual)
-        return paragraphs(self.shortDescription(), styled, example) + listed
+        texts = [self.shortDescription()]
+        if self.entry.layers:
+            texts.append("The layers arrive styled, ready for the Temporal Controller and the 3D view.")
+        texts.append(f"Example: qgis_process run sthelix:{self.name()} -- {self.entry.example}")
+        page = paragraphs(*texts)
+        for parameter in self.parameterDefinitions():
+            if parameter.help() and not dialog.is_advanced(parameter):
+                page += f"<p><b>{parameter.description()}</b>: {parameter.help()}</p>"
+        return page
 
     def initAlgorithm(self, config: dict[str, Any] | None = None) -> None:
-        entry = self.entry
-        for argument in entry.arguments:
-            for made in inputs.parameters_for(*argument):
-                self.addParameter(made)
-        has_fields = bool({"polygons", "points"} & set(entry.inputs.split()))
-        # What is needed comes first, and what concerns the output comes last.
-        first = (*entry.required, "time_field")
-        for item in sorted(entry.options, key=lambda item: (item["name"] not in first, item["name"] == "append")):
-            required = item["name"] in entry.required
-            made = options.parameter(item, self.names[item["name"]], required=required, has_fields=has_fields)
-            rare = item["advanced"] or (item["kind"] == "field" and not has_fields)
-            self.addParameter(options.described(made, self._spell(item["help"]), rare))
-            if item["name"] == "input_crs":
-                local = core.QgsProcessingParameterBoolean("LOCAL", "Coordinates are metres on a flat plane", False)
-                self.addParameter(options.described(local, _LOCAL, True))
-        for name, geometry, by_default in entry.outputs:
-            self.addParameter(outputs.sink(name.upper(), name, geometry, by_default))
-        if entry.declared["output"]:
-            self.addParameter(self._output())
-            replace = core.QgsProcessingParameterBoolean("OVERWRITE", options.label("overwrite"), False)
-            self.addParameter(options.described(replace, "Your own layers and styles in a GeoPackage are kept."))
-        if entry.command == "demo":
+        for parameter in dialog.parameters_of(self.entry):
+            self.addParameter(parameter)
+        if self.entry.picture:
             self.addOutput(core.QgsProcessingOutputFile("PICTURE", "Picture"))
         self.addOutput(core.QgsProcessingOutputString("SUMMARY", "Summary"))
 
-    def _output(self) -> Any:
-        file = self.entry.file
-        if "*.tif" in file:
-            return core.QgsProcessingParameterRasterDestination("OUTPUT", self.entry.title)
-        if file:
-            return core.QgsProcessingParameterFileDestination("OUTPUT", "Picture or report", file)
-        made = core.QgsProcessingParameterFileDestination(
-            "OUTPUT", "Whole result", "GeoPackage (*.gpkg)", optional=True, createByDefault=False
-        )
-        return options.described(made, _WHOLE)
+    def plan(self, values: Values, scratch: Path) -> _Plan:
+        copies = Copies(scratch)
+        keywords = chosen_keywords(self.entry, values, copies)
+        output = self._output_path(values)
+        inputs = Inputs(values, copies, keywords, output)
+        arguments = [inputs.read(argument) for argument in self.entry.arguments]
 
-    def plan(self, parameters: dict[str, Any], context: Any, scratch: Path) -> _Plan:
-        pending: list[Callable[[Any], None]] = []
-        keywords = self._options(parameters, context, pending, scratch)
-        output = self._output_path(parameters, context)
-        reader = inputs.Inputs(self, parameters, context, pending, scratch, keywords, output)
-        arguments = [reader.read(*argument) for argument in self.entry.arguments]
-        self._refuse_clashes(parameters, context, reader.files)
-        request = {"command": self.entry.command, "arguments": arguments, "keywords": {**reader.implied, **keywords}}
-        written = [item["name"] for item in self.entry.options if item["kind"] == "file" and item["name"] in keywords]
-        return _Plan(request, pending, output, {self.names[name]: keywords[name] for name in written})
+        chosen = [option for option in self.entry.options if option.name in keywords]
+        for option in chosen:
+            if option.kind == "layer":
+                inputs.protect(values.layer(option.parameter))
+        values.refuse_clashes(inputs.files)
 
-    def work(self, plan: Any, parameters: dict[str, Any], context: Any, feedback: Any, scratch: Path) -> dict[str, Any]:
-        python, (request, pending, output, files) = Python(scratch), plan
-        for write in pending:
-            write(feedback)
-        kept = temporary_folder()
-        result = self._direct_output(request, output, kept, self.parameterAsBoolean(parameters, "OVERWRITE", context))
+        request = {"command": self.entry.command, "arguments": arguments, "keywords": {**inputs.implied, **keywords}}
+        label_rasters = {option.parameter: keywords[option.name] for option in chosen if option.kind == "file"}
+        return _Plan(request, copies, output, label_rasters)
+
+    def work(self, plan: _Plan, values: Values, feedback: Any, scratch: Path) -> dict[str, Any]:
+        python = Python(scratch)
+        plan.copies.write(feedback)
+        own_folder = temporary_folder()  # unlike the scratch folder, it outlasts the run
+        own_result = own_folder / self._result_name()
+        if self.entry.output:
+            self._add_output(plan, own_result, values.is_ticked("OVERWRITE"))
+        results = {}
         try:
-            summary = python.ask(request, feedback, self._spell)["done"]
-            made = self._deliver(parameters, context, feedback, result) if self.entry.layers else {}
+            message = python.ask(plan.request, feedback, self._spell)["done"]
+            if self.entry.layers:
+                self._layers = Outputs(values, feedback, own_result)
+                results.update(self._layers.deliver(self.entry.layers))
         except (Cancelled, core.QgsProcessingException):
-            python.tidy([path for path in (output, *files.values()) if path])
-            shutil.rmtree(kept, ignore_errors=True)
+            written = [plan.output, *plan.label_rasters.values()]
+            python.tidy([path for path in written if path])
+            shutil.rmtree(own_folder, ignore_errors=True)
             raise
-        self.saved, self.files = output, files
-        # QGIS forgets the rasters to load that it was told of before the background began.
-        for name, path in {**files, **({"OUTPUT": output} if "*.tif" in self.entry.file else {})}.items():
-            outputs.load_if_asked(context, name, parameters[name], path, self.parameterDefinition(name).description())
-        # Lines about the run's own files, and hints for the command line, would only puzzle.
-        lines = [
-            line for line in self._spell(summary).splitlines() if not (str(kept) in line or "sthelix info" in line)
-        ]
-        for line in lines:
-            feedback.pushInfo(line)
+        self._output = plan.output
+        self._label_rasters = list(plan.label_rasters.values())
+        self._load_rasters(plan, values)
+
+        results.update(plan.label_rasters)
+        if self.entry.output:
+            results["OUTPUT"] = plan.output or str(own_result)
+        if self.entry.picture:
+            results["PICTURE"] = str(own_folder / self.entry.picture)
+        results["SUMMARY"] = self._report(message, own_folder, feedback)
         feedback.setProgress(100)
-        made.update({"OUTPUT": output or str(result)} if self.entry.declared["output"] else {})
-        made.update({"PICTURE": str(kept / "demo.png")} if self.entry.command == "demo" else {})
-        return {**made, **files, "SUMMARY": "\n".join(lines)}
+        return results
 
     def postProcessAlgorithm(self, context: Any, feedback: Any) -> dict[str, Any]:
-        if self.delivered is not None:
-            self.delivered.style(context, self.saved)
-            self.delivered = None
-        if "*.tif" in self.entry.file and self.saved:
-            styling.when_loaded(context, self.saved, styling.by_time)
-        for path in self.files.values():
+        if self._layers is not None:
+            self._layers.style(context, self._output)
+            self._layers = None
+        if self.entry.writes_raster and self._output:
+            styling.when_loaded(context, self._output, styling.by_time)
+        for path in self._label_rasters:
             styling.when_loaded(context, path, styling.by_label)
         return {}  # which leaves the results as they are
 
     def _spell(self, text: str) -> str:
-        return options.spelled(text, {**self.names, "overwrite": "OVERWRITE"})
+        return dialog.spelled(text, self.entry)
 
-    def _options(self, parameters: dict[str, Any], context: Any, pending: list, scratch: Path) -> dict[str, Any]:
-        values = {
-            item["name"]: options.value(
-                item, self.parameterDefinition(self.names[item["name"]]), parameters, context, pending, scratch
-            )
-            for item in self.entry.options
-        }
-        if "input_crs" in values and self.parameterAsBoolean(parameters, "LOCAL", context):
-            values["input_crs"] = "local"
-        for name, _, _ in self.entry.outputs:  # a layer that the core makes only when asked
-            if self.names.get(name, "").startswith("WITH_") and outputs.destination(
-                parameters.get(name.upper()), context
-            ):
-                values[name] = True
-        return {name: value for name, value in values.items() if value is not None}
-
-    def _output_path(self, parameters: dict[str, Any], context: Any) -> str | None:
-        if not (self.entry.declared["output"] and outputs.destination(parameters.get("OUTPUT"), context)):
+    def _output_path(self, values: Values) -> str | None:
+        """Where the user wants the command's own output, if anywhere."""
+        if self.entry.output is None or not values.destination("OUTPUT"):
             return None
-        if "*.tif" in self.entry.file:
-            return self.parameterAsOutputLayer(parameters, "OUTPUT", context)
-        path = self.parameterAsFileOutput(parameters, "OUTPUT", context)
-        if not self.entry.file and Path(path).suffix.lower() != ".gpkg":
+        if self.entry.writes_raster:
+            return self.parameterAsOutputLayer(values.parameters, "OUTPUT", values.context)
+        path = self.parameterAsFileOutput(values.parameters, "OUTPUT", values.context)
+        if self.entry.output.kind == "result" and Path(path).suffix.lower() != ".gpkg":
             raise core.QgsProcessingException(f"OUTPUT {path} must end in .gpkg. Single layers can have any format.")
         return path
 
-    def _refuse_clashes(self, parameters: dict[str, Any], context: Any, files: list[Path]) -> None:
-        sources = [
-            self.parameterDefinition(self.names[item["name"]]) for item in self.entry.options if item["kind"] == "layer"
-        ]
-        read = [
-            layers.layer_of(each, parameters, context)
-            for each in sources
-            if options.is_given(parameters.get(each.name()))
-        ]
-        names = [each.name() for each in self.destinationParameterDefinitions()]
-        targets = {name: outputs.destination(parameters.get(name), context) for name in names}
-        outputs.refuse_clashes(targets, [*files, *filter(None, map(layers.file_of, read))])
+    def _result_name(self) -> str:
+        if self.entry.output and self.entry.output.folder_holds:
+            return self.entry.output.folder_holds["result"]
+        return f"{self.name()}.gpkg"
 
-    def _direct_output(self, request: dict[str, Any], output: str | None, kept: Path, overwrite: bool) -> Path:
-        """Say in the request where the result goes, and return the run's own copy of it."""
-        result = kept / f"{self.name()}.gpkg"
-        if not self.entry.declared["output"]:
-            return result
-        if self.entry.command == "demo":  # whose output is a folder
-            request["keywords"].update(output=str(kept), overwrite=False)
-            request["saved"] = output and {"source": str(result), "target": output, "overwrite": overwrite}
-            return result
-        if request["keywords"].get("append") and not output:
+    def _add_output(self, plan: _Plan, own_result: Path, overwrite: bool) -> None:
+        """Say in the request where the output goes. The run always gets a result of its own to take layers from."""
+        request = plan.request
+        keywords = request["keywords"]
+        if self.entry.output.folder_holds:
+            keywords.update(output=str(own_result.parent), overwrite=False)
+            if plan.output:
+                request["saved"] = {"source": str(own_result), "target": plan.output, "overwrite": overwrite}
+            return
+        if keywords.get("append") and not plan.output:
             raise core.QgsProcessingException(self._spell("`append` needs the GeoPackage to add to, as the OUTPUT."))
-        request["keywords"].update(output=output or str(result), overwrite=overwrite)
-        # Temporary layers must not hold the user's file open, nor change when it does.
-        request["copied"] = output and self.entry.layers and {"source": output, "target": str(result)}
-        return result
+        keywords.update(output=plan.output or str(own_result), overwrite=overwrite)
+        if plan.output and self.entry.layers:
+            # Temporary layers must not hold the user's file open, nor change when it does.
+            request["copied"] = {"source": plan.output, "target": str(own_result)}
 
-    def _deliver(self, parameters: dict[str, Any], context: Any, feedback: Any, result: Path) -> dict[str, str]:
-        self.delivered = outputs.Outputs(self, parameters, context, feedback, result)
-        return self.delivered.deliver([(name.upper(), name, geometry) for name, geometry, _ in self.entry.outputs])
+    def _load_rasters(self, plan: _Plan, values: Values) -> None:
+        """QGIS forgets the rasters to load that it was told of before the background began."""
+        for parameter, path in plan.label_rasters.items():
+            load_if_asked(values, parameter, path)
+        if self.entry.writes_raster:
+            load_if_asked(values, "OUTPUT", plan.output)
+
+    def _report(self, message: str, own_folder: Path, feedback: Any) -> str:
+        """Log the core's closing message, without the run's own files and the hints for the command line."""
+        lines = self._spell(message).splitlines()
+        shown = [line for line in lines if str(own_folder) not in line and "sthelix info" not in line]
+        for line in shown:
+            feedback.pushInfo(line)
+        return "\n".join(shown)

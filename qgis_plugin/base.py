@@ -20,6 +20,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from .catalogue import FOLDER
 from .child import Cancelled
+from .values import Values
 
 
 class Algorithm(QgsProcessingAlgorithm):
@@ -37,7 +38,7 @@ class Algorithm(QgsProcessingAlgorithm):
     def prepareAlgorithm(self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: Any) -> bool:
         self._scratch = temporary_folder()
         try:
-            self._plan = self.plan(parameters, context, self._scratch)
+            self._plan = self.plan(Values(self, parameters, context), self._scratch)
         except QgsProcessingException as error:  # raised here, its message would not reach the caller of processing.run
             self._plan = error
         return True
@@ -45,17 +46,19 @@ class Algorithm(QgsProcessingAlgorithm):
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        plan, self._plan = self._plan, None
+        plan = self._plan
+        self._plan = None  # so that the layers that it holds are closed when the run ends
         try:
             if isinstance(plan, QgsProcessingException):
                 raise plan
-            return self.work(plan, parameters, context, feedback or QgsProcessingFeedback(), self._scratch)
+            values = Values(self, parameters, context)  # the background has a context of its own
+            return self.work(plan, values, feedback or QgsProcessingFeedback(), self._scratch)
         except Cancelled:
             return {}
         finally:
             shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def plan(self, parameters: dict[str, Any], context: QgsProcessingContext, scratch: Path) -> Any:
+    def plan(self, values: Values, scratch: Path) -> Any:
         """Read the parameters, in the main thread.
 
         In QGIS 3.44, looking up a layer discards the project's cached variables. From the background, that crashes
@@ -63,7 +66,7 @@ class Algorithm(QgsProcessingAlgorithm):
         """
         raise NotImplementedError
 
-    def work(self, plan: Any, parameters: dict[str, Any], context: Any, feedback: Any, scratch: Path) -> dict[str, Any]:
+    def work(self, plan: Any, values: Values, feedback: Any, scratch: Path) -> dict[str, Any]:
         """Do what takes time, in the background."""
         raise NotImplementedError
 
@@ -74,4 +77,5 @@ def temporary_folder() -> Path:
 
 
 def paragraphs(*texts: str) -> str:
-    return "".join(f"<p>{html.escape(text, quote=False)}</p>" for text in texts if text)
+    """Plain texts as the HTML of a help panel."""
+    return "".join(f"<p>{html.escape(text, quote=False)}</p>" for text in texts)

@@ -11,7 +11,6 @@ import subprocess  # nosec B404
 import sys
 import threading
 import time
-from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Callable
@@ -21,11 +20,20 @@ from qgis.core import QgsApplication, QgsProcessingException, QgsProcessingFeedb
 from .catalogue import DECLARED, FOLDER
 
 PYTHON_SETTING = "STHELIX_PYTHON"
-_MARK = "@sthelix "
-_POLL_S = 0.02
-_NOT_SET_UP = ("dask", "distributed", "pyarrow")
-_TIDY_S = 3.0
-_OF_QGIS = "PYTHONPATH PYTHONHOME PYTHONEXECUTABLE PROJ_DATA PROJ_LIB GDAL_DATA GDAL_DRIVER_PATH"
+_MARK = "@sthelix "  # begins each line that the core means for the plugin
+_POLL_S = 0.02  # how soon Cancel is noticed
+_TIDY_TIMEOUT_S = 3.0  # tidying waits for the output's lock, which another run may hold for long
+_NOT_IN_SET_UP = ("dask", "distributed", "pyarrow")
+# These would point another Python at QGIS's own packages and data.
+_VARIABLES_OF_QGIS = (
+    "PYTHONPATH",
+    "PYTHONHOME",
+    "PYTHONEXECUTABLE",
+    "PROJ_DATA",
+    "PROJ_LIB",
+    "GDAL_DATA",
+    "GDAL_DRIVER_PATH",
+)
 CHOOSE_PYTHON = (
     f"name a Python {DECLARED['python']} or later under Settings > Options > Processing > Providers > "
     f"Spatiotemporal Helix, or in the environment variable {PYTHON_SETTING}"
@@ -46,11 +54,15 @@ class Python:
         if self.path is None:
             found = f"{chosen} is no program" if chosen else "QGIS's own Python was not found"
             raise QgsProcessingException(f"{found}. Please {CHOOSE_PYTHON}.")
-        dropped = _OF_QGIS.split() if chosen else ()
+        dropped = _VARIABLES_OF_QGIS if chosen else ()
         self.environment = {name: value for name, value in os.environ.items() if name not in dropped}
-        # Whatever a killed child leaves is then removed with the run's own folder.
-        self.environment.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch)))
         self.environment.update(MPLBACKEND="agg", PYTHONUNBUFFERED="1")
+        # Whatever a killed child leaves is then removed with the run's own folder.
+        self.keep_temporary_files_in(scratch)
+
+    def keep_temporary_files_in(self, folder: Path) -> None:
+        for name in ("TMPDIR", "TEMP", "TMP"):
+            self.environment[name] = str(folder)
 
     def run(self, arguments: list[str], text: str, on_line: Callable[[str], None], stop: Callable[[], bool]) -> int:
         """Give it ``text``, pass on each line that it prints, and return its status. Kill it when ``stop`` says."""
@@ -92,7 +104,8 @@ class Python:
         private = Path(QgsApplication.qgisSettingsDirPath(), "sthelix")
         request = {"private": str(private), "suffix": "-chosen" if self.chosen else "", **request}
         listener = _Listener(feedback, spell)
-        status = self.run([str(FOLDER / "launch.py")], json.dumps(request), listener.hear, stop or feedback.isCanceled)
+        script = str(FOLDER / "launch.py")
+        status = self.run([script], json.dumps(request), listener.hear, stop or feedback.isCanceled)
         if "done" in listener.answer:
             return listener.answer
         raise QgsProcessingException(self._explain(listener, status))
@@ -100,19 +113,22 @@ class Python:
     def tidy(self, outputs: list[str]) -> None:
         """Remove what a killed run left beside its outputs, unless another run is now writing there."""
         paths = [Path(output).resolve() for output in outputs]
-        left = [str(path) for path in paths if path.with_name(f".{path.name}.lock").exists()]
-        deadline = time.monotonic() + _TIDY_S
-        if left:
-            with suppress(Cancelled, QgsProcessingException):
-                self.ask({"tidy": left}, QgsProcessingFeedback(False), stop=lambda: time.monotonic() > deadline)
+        locked = [str(path) for path in paths if path.with_name(f".{path.name}.lock").exists()]
+        if not locked:
+            return
+        deadline = time.monotonic() + _TIDY_TIMEOUT_S
+        with suppress(Cancelled, QgsProcessingException):
+            self.ask({"tidy": locked}, QgsProcessingFeedback(False), stop=lambda: time.monotonic() > deadline)
 
     def _explain(self, listener: _Listener, status: int) -> str:
-        answer, name = listener.answer, self.path if self.chosen else "QGIS's Python"
+        """Why a job did not finish, and what to do about it."""
+        answer = listener.answer
+        name = self.path if self.chosen else "QGIS's Python"
         if "refused" in answer:
             return listener.spell(answer["refused"])
         if "old_python" in answer:
             return f"{name} is {answer['old_python']}, which is too old. Please {CHOOSE_PYTHON}, and then run Set up."
-        if answer.get("missing") in _NOT_SET_UP:
+        if answer.get("missing") in _NOT_IN_SET_UP:
             return f"This needs {answer['missing']}, which Set up leaves out. Install it, and {CHOOSE_PYTHON}."
         if "missing" in answer:
             reason = f" ({answer['reason']})" if "reason" in answer else ""
@@ -122,26 +138,29 @@ class Python:
             )
         if os.name == "posix" and status == -signal.SIGKILL:
             return "The system ended the job, most likely for want of memory. Give a smaller area or fewer times."
-        last = listener.last[-1] if listener.last else "it printed nothing"
-        return f"{name} stopped with status {status}: {last}"
+        return f"{name} stopped with status {status}: {listener.last_line or 'it printed nothing'}"
 
 
 class _Listener:
+    """Passes the child's progress and messages on to QGIS, and keeps its answer."""
+
     def __init__(self, feedback: QgsProcessingFeedback, spell: Callable[[str], str]) -> None:
-        self.feedback, self.spell, self.label = feedback, spell, ""
+        self.feedback = feedback
+        self.spell = spell
+        self.stage = ""
         self.answer: dict[str, Any] = {}
-        self.last: deque[str] = deque(maxlen=1)
+        self.last_line = ""
 
     def hear(self, line: str) -> None:
         if not line.startswith(_MARK):
-            self.last.append(line)
+            self.last_line = line
             self.feedback.pushConsoleInfo(line)
             return
         event = json.loads(line[len(_MARK) :])
         if "progress" in event:
-            if event["label"] != self.label:
-                self.label = event["label"]
-                self.feedback.setProgressText(self.label)
+            if event["label"] != self.stage:
+                self.stage = event["label"]
+                self.feedback.setProgressText(self.stage)
             self.feedback.setProgress(100 * event["progress"])
         elif "note" in event:
             self.feedback.pushInfo(self.spell(event["note"]))
@@ -152,6 +171,7 @@ class _Listener:
 
 
 def _converse(child: subprocess.Popen, text: str, lines: queue.SimpleQueue) -> None:
+    """Write the request, then queue each line of the output, and None at its end."""
     with suppress(OSError), child.stdin:  # it may have ended without reading
         child.stdin.write(text)
     with child.stdout:
@@ -163,9 +183,10 @@ def _converse(child: subprocess.Popen, text: str, lines: queue.SimpleQueue) -> N
 
 def _own_python() -> str | None:
     """``sys.executable`` is QGIS itself on Windows and macOS."""
-    prefix, version = Path(sys.prefix), f"python{sys.version_info[0]}.{sys.version_info[1]}"
-    beside = Path(QgsApplication.applicationDirPath())
-    places = [prefix / "python.exe", prefix / "bin" / version, prefix / "bin" / "python3"]
+    prefix = Path(sys.prefix)
+    versioned_name = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    places = [prefix / "python.exe", prefix / "bin" / versioned_name, prefix / "bin" / "python3"]
     if sys.platform == "darwin":
-        places = [beside / "python", beside / "bin" / "python3", *places]
+        application = Path(QgsApplication.applicationDirPath())
+        places = [application / "python", application / "bin" / "python3", *places]
     return next((str(place) for place in places if place.is_file()), None)

@@ -1,80 +1,72 @@
-"""A QGIS layer as a file that the core can read, with its selection, its filter and its unsaved edits."""
+"""The file behind a QGIS layer, and whether the core would read from it just what QGIS shows."""
 
 from __future__ import annotations
 
 import re
-from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from qgis import core
-from qgis.core import QgsProcessingException, QgsProcessingParameters
+from qgis.core import QgsProcessingException
 from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
-from .child import Cancelled
-
 RESULT_PROPERTY = "sthelix/result"
-NETCDF_VARIABLE = re.compile(r'NETCDF:"?(?P<path>.+?)"?:(?P<name>[^:\\]+)', re.IGNORECASE)
-_BATCH = 2000
-_READ_ALIKE = (".gpkg", ".geojson", ".fgb", ".shp", ".csv")
-_PLAIN_TEXT = {"type", "xField", "yField", "crs", "geomType", "detectTypes", "maxFields", "field", "delimiter"}
-_PLAIN_TEXT |= {"spatialIndex", "subsetIndex", "watchFile"}
+"""The custom property in which a layer of ours notes the file of its whole result."""
+
+_NETCDF_VARIABLE = re.compile(r'NETCDF:"?(?P<path>.+?)"?:(?P<name>[^:\\]+)', re.IGNORECASE)
+_MADE_UP_FIELD = re.compile(r"field_\d+")  # what QGIS calls a column that has no name
+_FORMATS_READ_ALIKE = (".gpkg", ".geojson", ".fgb", ".shp", ".csv")
+# The parts of a layer's address that change nothing, or nothing that an option cannot say.
+_PLAIN_FILE_SETTINGS = {"path", "layerName", "databaseName"}
+_PLAIN_TEXT_SETTINGS = {
+    "type",
+    "xField",
+    "yField",
+    "crs",
+    "geomType",
+    "detectTypes",
+    "maxFields",
+    "field",
+    "delimiter",
+    "spatialIndex",
+    "subsetIndex",
+    "watchFile",
+}
 
 
-def source_of(definition: Any, parameters: dict[str, Any], context: Any) -> Any:
-    source = QgsProcessingParameters.parameterAsSource(definition, parameters, context)
-    if source is None:
-        raise QgsProcessingException(core.QgsProcessingAlgorithm.invalidSourceError(parameters, definition.name()))
-    source.setInvalidGeometryCheck(core.QgsFeatureRequest.InvalidGeometryCheck.GeometryNoCheck)  # the core repairs
-    return source
+class Stored(NamedTuple):
+    """A file, and the options with which the core reads a layer from it."""
 
-
-def layer_of(definition: Any, parameters: dict[str, Any], context: Any) -> Any:
-    raw = parameters.get(definition.name())
-    if isinstance(raw, core.QgsProcessingFeatureSourceDefinition):
-        raw = raw.source.value(context.expressionContext())[0]
-    return QgsProcessingParameters.parameterAsVectorLayer(definition, {definition.name(): raw}, context)
-
-
-def parts_of(layer: Any) -> dict[str, Any]:
-    parts = core.QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-    return {key: part for key, part in parts.items() if part or part == 0}
+    path: str
+    options: dict[str, Any]
 
 
 def file_of(layer: Any) -> Path | None:
+    """The file on this computer that a layer is read from, if there is one."""
     if layer is None:
         return None
-    variable = NETCDF_VARIABLE.fullmatch(layer.source())
-    path = variable["path"] if variable else parts_of(layer).get("path")
+    variable = _NETCDF_VARIABLE.fullmatch(layer.source())
+    path = variable["path"] if variable else _address_of(layer).get("path")
     return Path(path) if path and Path(path).is_file() else None
 
 
 def crs_text(crs: Any) -> str:
+    """A CRS as the core reads it."""
     if crs.authid().startswith(("EPSG:", "ESRI:")):
         return crs.authid()
     return crs.toWkt(core.QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED)
 
 
-def assigned_crs(layer: Any) -> dict[str, str]:
-    """The option for a CRS that the user set on a layer, over the file's own."""
-    return (
-        {"input_crs": crs_text(layer.crs())}
-        if layer.crs().isValid() and layer.crs() != layer.dataProvider().crs()
-        else {}
-    )
-
-
 def is_whole(layer: Any, raw: Any) -> bool:
-    """Whether the algorithm is to see all of a layer's features."""
-    if isinstance(raw, core.QgsProcessingFeatureSourceDefinition) and (
-        raw.selectedFeaturesOnly or raw.featureLimit >= 0 or getattr(raw, "filterExpression", "")
-    ):
-        return False
+    """Whether the algorithm is to see all of a layer's features. ``raw`` is the parameter's value."""
+    if isinstance(raw, core.QgsProcessingFeatureSourceDefinition):
+        is_filtered = getattr(raw, "filterExpression", "")  # which older QGIS lacks
+        if raw.selectedFeaturesOnly or raw.featureLimit >= 0 or is_filtered:
+            return False
     return not layer.subsetString()
 
 
-def as_stored(layer: Any, raw: Any) -> tuple[str, dict[str, Any]] | None:
+def as_stored(layer: Any, raw: Any, *, encoding_given: bool = False) -> Stored | None:
     """The file and the options that give just what the layer shows, if any do. That saves a copy."""
     path = file_of(layer)
     if path is None or not is_whole(layer, raw) or layer.isModified():
@@ -82,32 +74,78 @@ def as_stored(layer: Any, raw: Any) -> tuple[str, dict[str, Any]] | None:
     if layer.fields().names() != layer.dataProvider().fields().names():  # joined or virtual
         return None
     if layer.providerType() == "delimitedtext":
-        return _as_text(layer, path)
-    parts, suffix = parts_of(layer), path.suffix.lower()
-    if layer.providerType() != "ogr" or suffix not in _READ_ALIKE or set(parts) - {"path", "layerName", "databaseName"}:
-        return None
-    if suffix == ".shp" and not path.with_suffix(".cpg").exists():  # QGIS may have been told its encoding
-        return None
-    options: dict[str, Any] = assigned_crs(layer)
-    if suffix == ".gpkg":
-        held = core.QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(str(path))
-        if len(held) > 1:
-            if "layerName" not in parts:
-                return None
-            options["layer"] = parts["layerName"]
-    return str(path), options
+        return _as_text_table(layer, path)
+    if layer.providerType() == "ogr":
+        return _as_vector_file(layer, path, encoding_given)
+    return None
 
 
-def _as_text(layer: Any, path: Path) -> tuple[str, dict[str, Any]] | None:
-    query = dict(
-        QUrlQuery(QUrl.fromEncoded(layer.source().encode())).queryItems(QUrl.ComponentFormattingOption.FullyDecoded)
+def _as_vector_file(layer: Any, path: Path, encoding_given: bool) -> Stored | None:
+    address = _address_of(layer)
+    suffix = path.suffix.lower()
+    if suffix not in _FORMATS_READ_ALIKE or not set(address) <= _PLAIN_FILE_SETTINGS:
+        return None
+    if suffix == ".shp" and not (encoding_given or path.with_suffix(".cpg").exists()):
+        return None  # QGIS may have been told its encoding
+    options = _assigned_crs(layer)
+    if suffix == ".gpkg" and _holds_several_layers(path):
+        if "layerName" not in address:
+            return None
+        options["layer"] = address["layerName"]
+    return Stored(str(path), options)
+
+
+def _holds_several_layers(path: Path) -> bool:
+    provider = core.QgsProviderRegistry.instance().providerMetadata("ogr")
+    return len(provider.querySublayers(str(path))) > 1
+
+
+def _as_text_table(layer: Any, path: Path) -> Stored | None:
+    query = QUrlQuery(QUrl.fromEncoded(layer.source().encode()))
+    settings = dict(query.queryItems(QUrl.ComponentFormattingOption.FullyDecoded))
+    is_plain_csv = (
+        path.suffix.lower() == ".csv"
+        and set(settings) <= _PLAIN_TEXT_SETTINGS
+        and settings.get("type", "csv") == "csv"
+        and settings.get("delimiter", ",") in ",;"
     )
-    plain = set(query) <= _PLAIN_TEXT and query.get("type", "csv") == "csv" and query.get("delimiter", ",") in ",;"
-    if not (plain and {"xField", "yField"} <= set(query) and path.suffix.lower() == ".csv" and layer.crs().isValid()):
+    is_placed = "xField" in settings and "yField" in settings and layer.crs().isValid()
+    has_made_up_names = any(_MADE_UP_FIELD.fullmatch(name) for name in layer.fields().names())
+    if not is_plain_csv or not is_placed or has_made_up_names:
         return None
-    if any(re.fullmatch(r"field_\d+", name) for name in layer.fields().names()):  # names that QGIS made up
-        return None
-    return str(path), {"x_field": query["xField"], "y_field": query["yField"], "input_crs": crs_text(layer.crs())}
+    options = {"x_field": settings["xField"], "y_field": settings["yField"], "input_crs": crs_text(layer.crs())}
+    return Stored(str(path), options)
+
+
+def raster_options(layer: Any) -> dict[str, Any]:
+    """What the user chose for a raster layer: its variable, its CRS and its no-data value."""
+    if layer is None or layer.providerType() != "gdal" or file_of(layer) is None:
+        name = "The layer" if layer is None else layer.name()
+        raise QgsProcessingException(f"{name} is no raster file on this computer. Export it as GeoTIFF first.")
+    options = _assigned_crs(layer)
+    variable = _NETCDF_VARIABLE.fullmatch(layer.source())
+    if variable:
+        options["variable"] = variable["name"]
+    ranges = layer.dataProvider().userNoDataValues(1)
+    if len(ranges) > 1 or any(each.min() != each.max() for each in ranges):
+        raise QgsProcessingException(f"{layer.name()} has several no-data values of your own. Leave one, or export it.")
+    if ranges:
+        options["nodata"] = ranges[0].min()
+    return options
+
+
+def _assigned_crs(layer: Any) -> dict[str, Any]:
+    """The option for a CRS that the user set on a layer, over the file's own."""
+    crs = layer.crs()
+    if crs.isValid() and crs != layer.dataProvider().crs():
+        return {"input_crs": crs_text(crs)}
+    return {}
+
+
+def _address_of(layer: Any) -> dict[str, Any]:
+    """The parts of a layer's address that are set."""
+    parts = core.QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    return {key: part for key, part in parts.items() if part or part == 0}
 
 
 def key_fields(layer: Any) -> list[str]:
@@ -117,66 +155,7 @@ def key_fields(layer: Any) -> list[str]:
     return [layer.fields().at(index).name() for index in layer.primaryKeyAttributes()]
 
 
-def without(fields: Any, dropped: list[int]) -> Any:
-    kept = core.QgsFields(fields)
-    for index in sorted(dropped, reverse=True):
-        kept.remove(index)
-    return kept
-
-
-def pour(source: Any, sink: Any, dropped: list[int], feedback: Any) -> bool:
-    """Copy all the features but for some attributes. False says that the sink failed, or that the run was cancelled."""
-    features, total, done = source.getFeatures(), max(source.featureCount(), 1), 0
-    for batch in iter(lambda: list(islice(features, _BATCH)), []):
-        for index in sorted(dropped, reverse=True):
-            for feature in batch:
-                feature.deleteAttribute(index)
-        if feedback.isCanceled() or not sink.addFeatures(batch, core.QgsFeatureSink.Flag.FastInsert):
-            return False
-        done += len(batch)
-        feedback.setProgress(min(100, 100 * done / total))
-    return True
-
-
-def exported(source: Any, layer: Any, folder: Path, pending: list, table: str | None = None, keep: tuple = ()) -> str:
-    """The GeoPackage that the features will be in, once the writing that this adds to ``pending`` is done.
-
-    It is named as the layer is, since the core's messages quote that.
-    """
-    path = folder / ((re.sub(r"[^\w -]", "_", source.sourceName())[:80].strip() or "layer") + ".gpkg")
-    dropped = [source.fields().indexOf(name) for name in key_fields(layer) if name not in keep]
-    pending.append(partial(_write, source, path, table or "features", dropped))
-    return str(path)
-
-
-def _write(source: Any, path: Path, table: str, dropped: list[int], feedback: Any) -> None:
-    path.parent.mkdir()
-    options = core.QgsVectorFileWriter.SaveVectorOptions()
-    options.driverName, options.layerName = "GPKG", table
-    options.layerOptions = ["FID=sthelix_row", "GEOMETRY_NAME=sthelix_shape", "SPATIAL_INDEX=NO"]
-    # Of any type, since a Shapefile's polygons and multipolygons are mixed.
-    shape = core.QgsWkbTypes.Type.Unknown if source.wkbType() != core.QgsWkbTypes.Type.NoGeometry else source.wkbType()
-    writer = core.QgsVectorFileWriter.create(
-        str(path),
-        without(source.fields(), dropped),
-        shape,
-        source.sourceCrs(),
-        core.QgsCoordinateTransformContext(),
-        options,
-    )
-    feedback.setProgressText(f"Reading {source.sourceName()}")
-    whole = writer.hasError() == core.QgsVectorFileWriter.WriterError.NoError and pour(
-        source, writer, dropped, feedback
-    )
-    message = writer.errorMessage()
-    del writer  # which closes the file
-    if feedback.isCanceled():
-        raise Cancelled
-    if not whole:
-        raise QgsProcessingException(f"{source.sourceName()} cannot be handed over: {message}")
-
-
-def opened(uri: str, title: str = "") -> Any:
+def open_plain(uri: str, title: str = "") -> Any:
     """A layer as it is stored, without a style and without a question about its CRS."""
     options = core.QgsVectorLayer.LayerOptions(core.QgsCoordinateTransformContext(), False)
     options.skipCrsValidation = True
@@ -191,7 +170,3 @@ def result_behind(layer: Any) -> Path:
     raise QgsProcessingException(
         f"{layer.name()} is no layer of a stored result. Choose a layer of the GeoPackage that the result was saved to."
     )
-
-
-def scene_crs(parameters: dict[str, Any], algorithm: Any, context: Any) -> Any:
-    return layer_of(algorithm.parameterDefinition("INPUT"), parameters, context).crs()

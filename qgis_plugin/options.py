@@ -1,166 +1,85 @@
-"""A declared option as a Processing parameter, and that parameter's value as the core takes it."""
+"""The values of an algorithm's options, as the core's keywords."""
 
 from __future__ import annotations
 
-import html
-import re
-from pathlib import Path
 from typing import Any
 
-from qgis import core
+from qgis.core import QgsProcessingParameters
 from qgis.PyQt.QtCore import Qt
 
 from . import layers
+from .catalogue import Entry, Option
+from .copying import Copies
+from .values import Values
 
-_LABELS = {
-    "aoi": "Area of interest",
-    "ahead": "Time ahead",
-    "against": "Compare against",
-    "append": "Append to the GeoPackage",
-    "at": "At time",
-    "below": "Objects are below the threshold",
-    "cell": "Cell size",
-    "change": "Change that makes a prong",
-    "core": "Core threshold",
-    "count": "Most strands",
-    "crs": "Output CRS",
-    "first": "First frame",
-    "frame": "Frame that it was drawn on",
-    "groups": "Number of groups",
-    "id_field": "Object id field",
-    "ids": "Object ids",
-    "input_crs": "Input CRS, if missing or wrong",
-    "keep": "Also compare",
-    "labels": "Label raster",
-    "last": "Last frame",
-    "median": "Median filter",
-    "near": "Near point",
-    "nodata": "Further no-data value",
-    "nodes": "Number of nodes",
-    "overwrite": "Overwrite an earlier result",
-    "scheduler": "Dask scheduler",
-    "single": "All features are one object",
-    "spine": "Spine method",
-    "start": "Start time",
-    "step": "Time step",
-    "timezone": "Time zone",
-    "tolerance": "Spine tolerance",
-    "top": "Matches for each",
-    "train": "Tracks to learn from",
+_CONVERTERS = {
+    "flag": QgsProcessingParameters.parameterAsBoolean,
+    "number": QgsProcessingParameters.parameterAsDouble,
+    "integer": QgsProcessingParameters.parameterAsInt,
+    "file": QgsProcessingParameters.parameterAsOutputLayer,
 }
-_WORDS = {"min": "minimum", "max": "maximum"}
-_SOURCE = core.QgsProcessing.SourceType
 
 
-def label(name: str) -> str:
-    return _LABELS.get(name) or " ".join(_WORDS.get(word, word) for word in name.split("_")).capitalize()
+def chosen_keywords(entry: Entry, values: Values, copies: Copies) -> dict[str, Any]:
+    """Only the options that the user changed.
+
+    A dialog gives every default too. Passing those on would override the options of an earlier result in an append.
+    """
+    layer_parameters = {layer.name: layer.parameter for layer in entry.layers}
+    keywords = {}
+    for option in entry.options:
+        value = _value(option, values, copies) if values.has(option.parameter) else option.default
+        if option.name == "input_crs" and values.is_ticked("LOCAL"):
+            value = "local"
+        # To ask for a layer is to ask for the flag without which the core does not make it.
+        makes_layer = option.kind == "flag" and option.name in layer_parameters
+        if makes_layer and values.destination(layer_parameters[option.name]):
+            value = True
+        if value != option.default:
+            keywords[option.name] = value
+    return keywords
 
 
-def spelled(text: str, names: dict[str, str]) -> str:
-    """A message with each option called as the dialog calls it. ``names`` gives the options' parameters."""
-    return re.sub(
-        r"`(\w+)`", lambda found: f"“{label(found[1])}” ({names[found[1]]})" if found[1] in names else found[1], text
-    )
-
-
-def described(made: Any, text: str, advanced: bool = False) -> Any:
-    made.setHelp(html.escape(text, quote=False))
-    if advanced:
-        made.setFlags(made.flags() | core.QgsProcessingParameterDefinition.Flag.FlagAdvanced)
-    return made
-
-
-def is_advanced(made: Any) -> bool:
-    return bool(made.flags() & core.QgsProcessingParameterDefinition.Flag.FlagAdvanced)
-
-
-def parameter(item: dict[str, Any], name: str, *, required: bool, has_fields: bool) -> Any:
-    """``has_fields`` says that INPUT is a layer whose fields can be offered."""
-    kind, default = item["kind"], item["default"] if item["default"] != [] else None
-    unit = "e.g. 10min" if kind == "duration" else item["unit"] or ("comma-separated" if _typed_list(item) else "")
-    common = name, label(item["name"]) + (f" ({unit})" if unit else "")
-    rest = {"defaultValue": default, "optional": default is None and not required}
-    if kind == "flag":
-        return core.QgsProcessingParameterBoolean(*common, **rest)
-    if kind == "choice":
-        return core.QgsProcessingParameterEnum(*common, item["choices"], item["many"], usesStaticStrings=True, **rest)
-    if item["many"]:
-        return core.QgsProcessingParameterString(*common, **rest)
-    if kind in ("number", "integer"):
-        return _number(item, common, rest)
-    if kind == "field" and has_fields:
-        return core.QgsProcessingParameterField(*common, parentLayerParameterName="INPUT", **rest)
-    if kind == "layer":
-        shapes = _SOURCE.TypeVector if item["name"] == "train" else _SOURCE.TypeVectorPolygon
-        return core.QgsProcessingParameterFeatureSource(*common, [shapes], **rest)
-    if kind == "file":
-        return core.QgsProcessingParameterRasterDestination(*common, createByDefault=False, **rest)
-    pickers = {"crs": core.QgsProcessingParameterCrs, "time": core.QgsProcessingParameterDateTime}
-    usual = core.QgsProcessingParameterPoint if item["name"] == "near" else core.QgsProcessingParameterString
-    return pickers.get(kind, usual)(*common, **rest)
-
-
-def _typed_list(item: dict[str, Any]) -> bool:
-    return item["many"] and item["kind"] != "choice"
-
-
-def _number(item: dict[str, Any], common: tuple[str, str], rest: dict[str, Any]) -> Any:
-    kinds = core.QgsProcessingParameterNumber.Type
-    made = core.QgsProcessingParameterNumber(
-        *common, kinds.Double if item["kind"] == "number" else kinds.Integer, **rest
-    )
-    if "least" in item or item["positive"]:
-        made.setMinimum(item.get("least", 0))
-    if "most" in item:
-        made.setMaximum(item["most"])
-    return made
-
-
-def is_given(raw: Any) -> bool:
-    """QGIS has many ways to say nothing. Zero is not among them."""
-    if isinstance(raw, core.QgsCoordinateReferenceSystem):
-        return raw.isValid()
-    return not (raw is None or (isinstance(raw, (str, list)) and not raw) or getattr(raw, "isNull", bool)())
-
-
-def value(
-    item: dict[str, Any], definition: Any, parameters: dict[str, Any], context: Any, pending: list, scratch: Path
-) -> Any:
-    """None stands for the default, so that an append keeps the options of the earlier result."""
-    raw, read = parameters.get(definition.name()), core.QgsProcessingParameters
-    if isinstance(raw, core.QgsProperty):
-        raw = raw.value(context.expressionContext())[0]
-    if not is_given(raw):
-        return None
-    given, kind = (definition, {**parameters, definition.name(): raw}, context), item["kind"]
-    if item["many"]:
-        parts = raw if isinstance(raw, list) else str(raw).split(",")
-        return [_time(part) if hasattr(part, "toString") else str(part).strip() for part in parts if str(part).strip()]
-    if kind == "layer":
-        source, layer = layers.source_of(*given), layers.layer_of(*given)
-        stored = layers.as_stored(layer, raw)
-        return (
-            stored[0] if stored and not stored[1] else layers.exported(source, layer, scratch / item["name"], pending)
-        )
-    if kind == "crs":
-        return "local" if isinstance(raw, str) and raw.lower() == "local" else _crs(read.parameterAsCrs(*given), raw)
-    if kind == "time":
-        return raw if isinstance(raw, str) else _time(read.parameterAsDateTime(*given))
-    if item["name"] == "near":
-        point = read.parameterAsPoint(*given, layers.scene_crs(parameters, definition.algorithm(), context))
+def _value(option: Option, values: Values, copies: Copies) -> Any:
+    name = option.parameter
+    raw = values.raw(name)
+    if option.many:
+        return _list(raw)
+    if option.kind == "layer":
+        return _path_of_layer(name, values, copies)
+    if option.kind == "crs":
+        return _crs(name, values)
+    if option.kind == "time":
+        return raw if isinstance(raw, str) else _time(values.read(QgsProcessingParameters.parameterAsDateTime, name))
+    if option.name == "near":
+        scene_crs = values.layer("INPUT").crs()
+        point = values.read(QgsProcessingParameters.parameterAsPoint, name, scene_crs)
         return f"{point.x()!r},{point.y()!r}"
-    readers = {
-        "flag": read.parameterAsBoolean,
-        "number": read.parameterAsDouble,
-        "integer": read.parameterAsInt,
-        "file": read.parameterAsOutputLayer,
-    }
-    found = readers.get(kind, read.parameterAsString)(*given)
-    return None if found == item["default"] else found
+    convert = _CONVERTERS.get(option.kind, QgsProcessingParameters.parameterAsString)
+    return values.read(convert, name)
 
 
-def _crs(crs: Any, raw: Any) -> str:
+def _list(raw: Any) -> list[str]:
+    parts = raw if isinstance(raw, list) else str(raw).split(",")
+    texts = [_time(part) if hasattr(part, "toString") else str(part).strip() for part in parts]
+    return [text for text in texts if text]
+
+
+def _path_of_layer(name: str, values: Values, copies: Copies) -> str:
+    features = values.features(name)
+    layer = values.layer(name)
+    stored = layers.as_stored(layer, values.raw(name))
+    if stored and not stored.options:  # options of reading are for the input alone
+        return stored.path
+    return copies.add(name, features, layer)
+
+
+def _crs(name: str, values: Values) -> str:
     """What QGIS cannot read goes to the core as it is, to be read or refused there."""
+    raw = values.raw(name)
+    if isinstance(raw, str) and raw.lower() == "local":
+        return "local"
+    crs = values.read(QgsProcessingParameters.parameterAsCrs, name)
     return layers.crs_text(crs) if crs.isValid() else str(raw)
 
 

@@ -10,7 +10,7 @@ from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
 from .catalogue import DECLARED
-from .layers import RESULT_PROPERTY, opened
+from .layers import RESULT_PROPERTY, open_plain
 
 _waiting: set[_Styler] = set()  # QGIS keeps only the C++ half of a post-processor alive
 
@@ -29,8 +29,9 @@ class _Styler(core.QgsProcessingLayerPostProcessorInterface):
 def when_loaded(context: Any, identifier: str, style: Callable[[Any], None], height: int = 0) -> None:
     """``height`` is its place among the run's layers, from the bottom. QGIS heeds that from 3.32."""
     if context.willLoadLayerOnCompletion(identifier):
-        details, styler = context.layerToLoadOnCompletionDetails(identifier), _Styler(style)
+        styler = _Styler(style)
         _waiting.add(styler)
+        details = context.layerToLoadOnCompletionDetails(identifier)
         details.setPostProcessor(styler)
         details.layerSortKey = height
 
@@ -44,13 +45,20 @@ def of_result(qml: str | None, result: str, layer: Any) -> None:
 
 def store(qml: str, path: Path) -> None:
     """Keep a style with a file of one layer, for when it is opened later. A user's own beside a Shapefile stays."""
+    suffix = path.suffix.lower()
     beside = path.with_suffix(".qml")
-    if path.suffix.lower() == ".shp" and (not beside.exists() or DECLARED["signature"].encode() in beside.read_bytes()):
+    if suffix == ".shp" and not _is_users_style(beside):
         beside.write_text(qml, encoding="utf-8")
-    elif path.suffix.lower() == ".gpkg":
-        layer = opened(str(path))
+    elif suffix == ".gpkg":
+        layer = open_plain(str(path))
         _apply(qml, layer)
-        getattr(layer, "saveStyleToDatabaseV2", layer.saveStyleToDatabase)("sthelix", "", True, "")
+        # Older QGIS has only the second of these.
+        save_style = getattr(layer, "saveStyleToDatabaseV2", layer.saveStyleToDatabase)
+        save_style("sthelix", "", True, "")
+
+
+def _is_users_style(file: Path) -> bool:
+    return file.exists() and DECLARED["signature"].encode() not in file.read_bytes()
 
 
 def _apply(qml: str, layer: Any) -> None:
@@ -61,13 +69,19 @@ def _apply(qml: str, layer: Any) -> None:
 
 def by_time(layer: Any) -> None:
     """From dark to light, as prongs are."""
-    figures, colours = layer.dataProvider().bandStatistics(1), DECLARED["time_colours"]
-    low, high = figures.minimumValue, figures.maximumValue
+    statistics = layer.dataProvider().bandStatistics(1)
+    low = statistics.minimumValue
+    high = statistics.maximumValue
     if not low < high:
         return
-    values = [low + (high - low) * i / (len(colours) - 1) for i in range(len(colours))]
-    ramp, shader = core.QgsColorRampShader(low, high), core.QgsRasterShader()
-    ramp.setColorRampItemList([ramp.ColorRampItem(at, QColor(name), f"{at:.4g}") for at, name in zip(values, colours)])
+    colours = DECLARED["time_colours"]
+    stops = []
+    for index, colour in enumerate(colours):
+        value = low + (high - low) * index / (len(colours) - 1)
+        stops.append(core.QgsColorRampShader.ColorRampItem(value, QColor(colour), f"{value:.4g}"))
+    ramp = core.QgsColorRampShader(low, high)
+    ramp.setColorRampItemList(stops)
+    shader = core.QgsRasterShader()
     shader.setRasterShaderFunction(ramp)
     renderer = core.QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
     renderer.setClassificationMin(low)
@@ -77,5 +91,6 @@ def by_time(layer: Any) -> None:
 
 def by_label(layer: Any) -> None:
     """The first frame, with a colour for each label."""
-    paletted, provider = core.QgsPalettedRasterRenderer, layer.dataProvider()
-    layer.setRenderer(paletted(provider, 1, paletted.classDataFromRaster(provider, 1, core.QgsRandomColorRamp())))
+    provider = layer.dataProvider()
+    classes = core.QgsPalettedRasterRenderer.classDataFromRaster(provider, 1, core.QgsRandomColorRamp())
+    layer.setRenderer(core.QgsPalettedRasterRenderer(provider, 1, classes))

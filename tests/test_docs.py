@@ -1,11 +1,11 @@
 import os
 import re
-import runpy
 import shlex
 from pathlib import Path
 
 import pytest
 
+from docs.reference import GENERATORS
 from sthelix_geo.commands import all_commands
 from sthelix_geo.commands.cli import main
 from sthelix_geo.commands.cli.parser import make_parser
@@ -19,10 +19,26 @@ def text(name):
     return PAGES[name].read_text(encoding="utf-8")
 
 
+def run_shell_line(line):
+    """Lines that install the project or run its checks are what CI itself does."""
+    words = shlex.split(line, comments=True)
+    if not words:
+        return
+    program, *arguments = words
+    if program == "sthelix":
+        assert main(arguments) == 0, line
+    else:
+        assert program in ("make", "pip", "source"), line
+
+
+def anchors_in(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.filterwarnings("ignore::sthelix_geo.SthelixWarning")
 @pytest.mark.parametrize("name", [name for name in PAGES if BLOCK.search(text(name))])
 def test_every_example_runs(name, tmp_path, monkeypatch):
-    """Lines that install the project or run its checks are what CI itself does."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
     names = {}
@@ -31,11 +47,7 @@ def test_every_example_runs(name, tmp_path, monkeypatch):
             exec(code, names)
             continue
         for line in code.replace("\\\n", " ").splitlines():
-            words = shlex.split(line, comments=True)
-            if words and words[0] == "sthelix":
-                assert main(words[1:]) == 0, line
-            elif words:
-                assert words[0] in ("make", "pip", "source"), line
+            run_shell_line(line)
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -44,12 +56,12 @@ def test_every_link_leads_somewhere(name):
         path = Path(os.path.normpath(PAGES[name].parent / target)) if target else PAGES[name]
         assert path.exists(), target
         if anchor:
-            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+            assert anchor in anchors_in(path)
 
 
-def test_the_reference_is_up_to_date():
-    assert text("options.md") == runpy.run_path(ROOT / "docs/make_options.py")["page"](), "run: make docs"
+@pytest.mark.parametrize("name", GENERATORS)
+def test_the_reference_is_up_to_date(name):
+    assert (ROOT / name).read_text(encoding="utf-8") == GENERATORS[name](), "run: make docs"
 
 
 def test_each_commands_example_parses():

@@ -60,12 +60,14 @@ def test_build_closes_with_a_summary_in_words(scene, capsys):
 def test_a_refusal_is_status_2_and_one_message(scene, capsys, flags, message):
     assert main(["build", scene, "-o", "out.gpkg", *flags]) == 2
     error = capsys.readouterr().err
-    assert message in error and error.count("\n") == 1 and not Path("out.gpkg").exists()
+    assert message in error
+    assert error.count("\n") == 1
+    assert not Path("out.gpkg").exists()
 
 
-def test_a_misspelt_keyword_is_named():
-    with pytest.raises(sx.OptionError, match="Did you mean `threshold`"):
-        sx.build("anything", treshold=3)
+def test_the_package_runs_as_a_module():
+    printed = subprocess.check_output([sys.executable, "-m", "sthelix_geo", "--version"], text=True)
+    assert printed == f"sthelix {sx.__version__}\n"
 
 
 @pytest.mark.parametrize("name", all_commands())
@@ -78,10 +80,6 @@ def test_every_command_has_help(name, capsys):
 def test_importing_and_help_load_nothing_heavy():
     loaded = python("import sys, sthelix_geo.commands.cli as cli; cli.main([]); print(*sys.modules)").stdout.split()
     assert not {"numpy", "pandas", "numba", "tqdm"} & set(loaded)
-
-
-def test_every_public_name_exists():
-    assert all(getattr(sx, name) for name in sx.__all__)
 
 
 def test_without_numba_the_kernels_give_the_same_result(tmp_path):
@@ -103,7 +101,7 @@ def test_the_notebook_summary_keeps_ids_as_text():
 
 
 def test_long_work_shows_a_bar_in_a_terminal(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("sthelix_geo.commands.cli.terminal._PATIENCE_S", -1)
+    monkeypatch.setattr("sthelix_geo.commands.cli.terminal._BAR_DELAY_S", -1)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     synthetic.radar(tmp_path, 4)
     assert main(["build", str(tmp_path), "--threshold=10", "-o", str(tmp_path / "out.gpkg")]) == 0
@@ -115,5 +113,5 @@ def test_the_run_that_compiles_says_why_and_the_next_does_not(tmp_path):
         "import numpy; from sthelix_geo.detect.runlength import Runs\n"
         "Runs.of_mask(numpy.ones((200_000, 2), bool)).pieces(corners=True)"
     )
-    first, second = (python(code, NUMBA_CACHE_DIR=str(tmp_path)).stderr for _ in range(2))
-    assert "Compiling" in first and not second
+    assert "Compiling" in python(code, NUMBA_CACHE_DIR=str(tmp_path)).stderr
+    assert not python(code, NUMBA_CACHE_DIR=str(tmp_path)).stderr

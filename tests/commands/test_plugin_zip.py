@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
-import sthelix_geo as sg
+import sthelix_geo as sx
 from sthelix_geo import synthetic
 from sthelix_geo.commands import all_commands
 from sthelix_geo.commands.plugin_zip import write_plugin
-from sthelix_geo.commands.qgis_bridge import MARK
+from sthelix_geo.commands.qgis_bridge.events import MARK
 
 ROOT = Path(__file__).parents[2]
 
@@ -49,7 +49,7 @@ def test_it_meets_the_rules_of_the_plugin_repository(plugin):
     metadata.read(plugin / "metadata.txt", encoding="utf-8")
     general = metadata["general"]
     assert all(general[key] for key in ("name", "description", "author", "email", "about", "tracker", "repository"))
-    assert (general["version"], general["hasProcessingProvider"]) == (sg.__version__, "yes")
+    assert (general["version"], general["hasProcessingProvider"]) == (sx.__version__, "yes")
     assert (general["qgisMinimumVersion"], general["qgisMaximumVersion"]) == ("3.22", "4.99")
 
 
@@ -84,19 +84,21 @@ def test_a_wheel_builds_the_same_zip(plugin, tmp_path):
 
 
 def test_an_earlier_zip_is_kept_without_overwrite(plugin):
-    with pytest.raises(sg.OutputError, match="exists"):
+    with pytest.raises(sx.OutputError, match="exists"):
         write_plugin(plugin.with_suffix(".zip"))
-    with pytest.raises(sg.OutputError, match=r"must end in \.zip"):
+    with pytest.raises(sx.OutputError, match=r"must end in \.zip"):
         write_plugin(plugin.with_suffix(".tar"))
 
 
 def test_the_child_reports_and_needs_no_command_line(plugin, tmp_path):
-    synthetic.fire().to_file(tmp_path / "fire.gpkg")
-    keywords = {"output": tmp_path / "out.gpkg", "overwrite": False, "median": 3}
+    fire = synthetic.fire()
+    fire.loc[0, "geometry"] = None
+    fire.to_file(tmp_path / "fire.gpkg")
+    keywords = {"output": tmp_path / "out.gpkg", "overwrite": False}
     request = {"command": "build", "arguments": [[tmp_path / "fire.gpkg"]], "keywords": keywords}
     events, child = launch(plugin, "-X", "importtime", **request)
     assert any("progress" in event for event in events)
-    assert any("`median` had no effect" in event.get("warning", "") for event in events)
+    assert any("geometry" in event.get("warning", "") for event in events)
     assert events[-1]["done"].startswith("1 object") and child.returncode == 0
     assert "geopandas" in child.stderr and "tqdm" not in child.stderr and "sthelix_geo.commands.cli" not in child.stderr
     events, child = launch(plugin, **request)

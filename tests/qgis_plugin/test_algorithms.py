@@ -22,7 +22,7 @@ import pytest
 import rasterio
 import shapely
 
-import sthelix_geo as sg
+import sthelix_geo as sx
 from sthelix_geo import synthetic
 from sthelix_geo.commands import all_commands
 from sthelix_geo.commands.plugin_zip import write_plugin
@@ -65,7 +65,12 @@ def qgis(desktop):
 def variables(desktop):
     """Change the desktop's environment for one test."""
     earlier = {}
-    yield lambda **given: earlier.update(desktop.call("set_variables", **given) | earlier)
+
+    def change(**given):
+        for name, value in desktop.call("set_variables", **given).items():
+            earlier.setdefault(name, value)
+
+    yield change
     desktop.call("set_variables", **earlier)
 
 
@@ -80,17 +85,18 @@ def assert_same(found, expected, within="1ms"):
     assert len(found) == len(expected)
     assert set(found) == set(expected)
     for name in expected:
-        ours, theirs = found[name].reset_index(drop=True), expected[name].reset_index(drop=True)
+        ours = found[name].reset_index(drop=True)
+        theirs = expected[name].reset_index(drop=True)
         if name == "geometry":
             assert found.crs.equals(expected.crs, ignore_axis_order=True) or found.crs.is_engineering
-            np.testing.assert_allclose(
-                *(shapely.get_coordinates(g, include_z=True) for g in (ours, theirs)), 1e-9, 1e-7
-            )
+            our_points = shapely.get_coordinates(ours, include_z=True)
+            their_points = shapely.get_coordinates(theirs, include_z=True)
+            np.testing.assert_allclose(our_points, their_points, rtol=1e-9, atol=1e-7)
         elif theirs.dtype.kind == "M":
             apart = (pd.to_datetime(ours, utc=True) - theirs).abs()
             assert ours.isna().equals(theirs.isna()) and not (apart >= pd.Timedelta(within)).any(), name
         elif theirs.dtype.kind in "biuf":
-            np.testing.assert_allclose(ours.astype(float), theirs.astype(float), 1e-6, 1e-6, err_msg=name)
+            np.testing.assert_allclose(ours.astype(float), theirs.astype(float), rtol=1e-6, atol=1e-6, err_msg=name)
         else:
             assert ours.fillna("").tolist() == theirs.fillna("").tolist(), name
 
@@ -103,7 +109,9 @@ def check(qgis, folder, algorithm, expected, **parameters):
     for name, layer in expected.items():
         # QGIS 3.22 drops the milliseconds of whatever it copies.
         assert_same(pyogrio.read_dataframe(files[name], layer=0), layer, "1ms" if qgis.version >= 34400 else "1s")
-    for name, identifier in outcome["loaded"].items() if "matches" not in expected else ():
+    if "matches" in expected:  # a plain table, which is not drawn
+        return outcome
+    for name, identifier in outcome["loaded"].items():
         seen = qgis.call("drawn", identifier)
         assert (seen["renderer"], seen["count"], seen["in_3d"]) == ("RuleRenderer", seen["of"], seen["has_z"]), name
     return outcome
@@ -111,7 +119,7 @@ def check(qgis, folder, algorithm, expected, **parameters):
 
 def built(qgis, folder, algorithm="helixesfromoutlines", **parameters):
     qgis.run(algorithm, OUTPUT=folder / "built.gpkg", OVERWRITE=True, **parameters)
-    return sg.read_file(folder / "built.gpkg")
+    return sx.read_file(folder / "built.gpkg")
 
 
 def refusal(qgis, algorithm, **parameters):
@@ -194,7 +202,8 @@ def test_set_up_uses_the_proxy_and_a_failure_changes_nothing(qgis, variables):
 
 def test_geopandas_alone_suffices_for_outlines(qgis, variables, scene, tmp_path):
     """QGIS's own Python is given geopandas and what that needs, and the packages of Set up are hidden."""
-    private, own = Path(qgis.set_up["results"]["FOLDER"]), tmp_path / "own"
+    private = Path(qgis.set_up["results"]["FOLDER"])
+    own = tmp_path / "own"
     hidden = private.rename(private.with_name("hidden"))
     try:
         own.mkdir()
@@ -213,7 +222,7 @@ def test_geopandas_alone_suffices_for_outlines(qgis, variables, scene, tmp_path)
                 (own / part.name).symlink_to(part)
         # These are wheels, which have their own data.
         variables(PYTHONPATH=str(own), PROJ_DATA=None, GDAL_DATA=None, GDAL_DRIVER_PATH=None)
-        assert_same(built(qgis, tmp_path, INPUT=scene).prongs, sg.build(scene).prongs)
+        assert_same(built(qgis, tmp_path, INPUT=scene).prongs, sx.build(scene).prongs)
         synthetic.radar(tmp_path / "radar", 2)
         log = refusal(qgis, "helixesfromrasters", FOLDER=tmp_path / "radar", THRESHOLD=10)
         assert "rasterio" in log and "sthelix:setup" in log
@@ -232,18 +241,18 @@ def test_a_chosen_python_comes_first(qgis, variables, scene, tmp_path):
 
 
 def test_demo(qgis, tmp_path):
-    expected = sg.build(synthetic.scene(), id_field="name")
+    expected = sx.build(synthetic.scene(), id_field="name")
     check(qgis, tmp_path, "demo", expected.layers, OUTPUT=tmp_path / "demo.gpkg")
-    assert_same(sg.read_file(tmp_path / "demo.gpkg").prongs, expected.prongs)
+    assert_same(sx.read_file(tmp_path / "demo.gpkg").prongs, expected.prongs)
 
 
 def test_outlines_of_a_real_fire_and_hurricane(qgis, data, tmp_path):
     fire = data / "outline-fire-crooks" / "crooks_perimeters.geojson"
-    expected = sg.build(fire, time_field="poly_DateCurrent").layers
+    expected = sx.build(fire, time_field="poly_DateCurrent").layers
     outcome = check(qgis, tmp_path, "helixesfromoutlines", expected, INPUT=fire, TIME_FIELD="poly_DateCurrent")
     assert "repaired 1 invalid polygon" in outcome["log"] and outcome["progress"]
     storm = data / "outline-katrina" / "katrina.shp"
-    expected = sg.build(storm, spine="som", nodes=6, sectors=4, against="previous", crs="EPSG:3857")
+    expected = sx.build(storm, spine="som", nodes=6, sectors=4, against="previous", crs="EPSG:3857")
     options = {"SPINE": "som", "N_NODES": 6, "SECTORS": 4, "AGAINST": "previous", "CRS": {"crs": "EPSG:3857"}}
     found = built(qgis, tmp_path, INPUT=qgis.call("add_layer", storm, memory=True), **options)
     for name in HELIX:
@@ -255,7 +264,7 @@ def test_real_rasters_as_a_folder_and_as_layers(qgis, data, tmp_path):
     (tmp_path / "radar").mkdir()
     for file in files:
         shutil.copyfile(file, tmp_path / "radar" / file.name)
-    expected = sg.build(files, threshold=10)
+    expected = sx.build(files, threshold=10)
     check(qgis, tmp_path, "helixesfromrasters", expected.layers, FOLDER=tmp_path / "radar", THRESHOLD=10)
     layers = [qgis.call("add_layer", tmp_path / "radar" / file.name, "gdal") for file in reversed(files)]
     assert_same(built(qgis, tmp_path, "helixesfromrasters", INPUT=layers, THRESHOLD=10).prongs, expected.prongs)
@@ -265,26 +274,28 @@ def test_one_variable_of_a_real_netcdf_layer(qgis, data, tmp_path):
     file = shutil.copyfile(data / "grid-oisst-tasman" / "oisst_tasman_2015-2016.nc", tmp_path / "sea.nc")
     layer = qgis.call("add_layer", f'NETCDF:"{file}":sst_anom', "gdal")
     found = built(qgis, tmp_path, "helixesfromrasters", INPUT=[layer], THRESHOLD=2.5)
-    assert_same(found.outlines, sg.build(file, threshold=2.5, variable="sst_anom").outlines)
+    assert_same(found.outlines, sx.build(file, threshold=2.5, variable="sst_anom").outlines)
 
 
 def test_a_layer_of_many_bands_with_its_own_crs_and_no_data(qgis, tmp_path):
     bands = np.zeros((3, 30, 40), "uint8")
     for i in range(3):
-        bands[i, 5:15, 5 + 2 * i : 15 + 3 * i], bands[i, 22:] = 50, 255
+        bands[i, 5:15, 5 + 2 * i : 15 + 3 * i] = 50
+        bands[i, 22:] = 255
     with rasterio.open(tmp_path / "stack.tif", "w", "GTiff", 40, 30, 3, dtype="uint8", **UTM) as file:
         file.write(bands)
     layer = qgis.call("add_layer", tmp_path / "stack.tif", "gdal", crs="EPSG:32612", nodata=255)
     times = {"START": {"time": "2024-06-01T12:00:00"}, "STEP": "10min"}
     found = built(qgis, tmp_path, "helixesfromrasters", INPUT=[layer], THRESHOLD=10, **times)
     options = {"start": "2024-06-01 12:00", "step": "10min", "input_crs": "EPSG:32612", "nodata": 255}
-    assert_same(found.outlines, sg.build(tmp_path / "stack.tif", threshold=10, **options).outlines)
+    assert_same(found.outlines, sx.build(tmp_path / "stack.tif", threshold=10, **options).outlines)
     assert len(found) == 1
 
 
 def test_real_points_from_a_text_layer(qgis, data, tmp_path):
     file = sorted((data / "storm-tracks").glob("*.csv"))[0]
-    uri, expected = f"{file.as_uri()}?type=csv&xField=lon&yField=lat&crs=EPSG:4326", sg.build(file, id_field="storm_id")
+    uri = f"{file.as_uri()}?type=csv&xField=lon&yField=lat&crs=EPSG:4326"
+    expected = sx.build(file, id_field="storm_id")
     layer = qgis.call("add_layer", uri, "delimitedtext")
     check(qgis, tmp_path, "helixesfrompoints", expected.layers, INPUT=layer, ID_FIELD="storm_id")
     copy = qgis.call("add_layer", uri, "delimitedtext", memory=True)
@@ -295,27 +306,45 @@ def test_real_points_from_a_text_layer(qgis, data, tmp_path):
 def test_selections_filters_and_unsaved_edits(qgis, scene, tmp_path, how):
     layer = qgis.call("add_layer", scene, **{how: "name = 'storm'" if how == "delete" else "name = 'fire'"})
     found = built(qgis, tmp_path, INPUT={"selected": layer} if how == "select" else layer, ID_FIELD="name")
-    for name, expected in sg.build(synthetic.fire(), id_field="name").layers.items():
+    for name, expected in sx.build(synthetic.fire(), id_field="name").layers.items():
         assert_same(found.layers[name], expected)
 
 
+def test_a_given_encoding_applies_to_a_shapefile_that_states_none(qgis, tmp_path):
+    synthetic.fire().assign(name="Señora").to_file(tmp_path / "fire.shp", encoding="cp1252")
+    (tmp_path / "fire.cpg").unlink()
+    found = built(qgis, tmp_path, INPUT=tmp_path / "fire.shp", ID_FIELD="name", ENCODING="cp1252")
+    assert found.spines["id"].tolist() == ["Señora"]
+
+
+def test_an_untouched_dialog_passes_no_option_that_is_refused(qgis, tmp_path):
+    """Every widget gives its default, and the layers imply options of reading."""
+    synthetic.walks(3).to_file(tmp_path / "walks.gpkg")
+    given = {"INPUT": qgis.call("add_layer", tmp_path / "walks.gpkg"), "ID_FIELD": "id"}
+    assert set(qgis.call("run_in_dialog", "helixesfrompoints", given)) == {"Spines", "Nodes"}
+
+
 def test_appending_a_selection_to_a_layer_of_a_larger_file(qgis, tmp_path):
-    fire, source = synthetic.fire(), tmp_path / "many.gpkg"
+    fire = synthetic.fire()
+    source = tmp_path / "many.gpkg"
     fire[:9].to_file(source, layer="early")
     fire[9:].to_file(source, layer="late")
     built(qgis, tmp_path, INPUT=f"{source}|layername=early", SECTORS=12, Z_SCALE=1)
     qgis.run(
         "helixesfromoutlines", INPUT=f"{source}|layername=late", APPEND=True, SECTORS=36, OUTPUT=tmp_path / "built.gpkg"
     )
-    assert_same(sg.read_file(tmp_path / "built.gpkg").prongs, sg.build(fire, sectors=12, z_scale=1).prongs)
+    assert_same(sx.read_file(tmp_path / "built.gpkg").prongs, sx.build(fire, sectors=12, z_scale=1).prongs)
 
 
 def test_refusals_are_plain_and_lose_nothing(qgis, scene, tmp_path):
-    before, out = scene.read_bytes(), tmp_path / "out.gpkg"
+    before = scene.read_bytes()
+    out = tmp_path / "out.gpkg"
     assert "“Time step” (STEP) cannot be 'soon'" in refusal(qgis, "helixesfromoutlines", INPUT=scene, STEP="soon")
     assert "is an input" in refusal(qgis, "helixesfromoutlines", INPUT=scene, SPINES=scene)
     assert "already taken" in refusal(qgis, "helixesfromoutlines", INPUT=scene, SPINES=out, NODES=out)
     assert "Give one of the three" in refusal(qgis, "helixesfromrasters", THRESHOLD=1)
+    with_ids = refusal(qgis, "helixesfromoutlines", INPUT=scene, ID_FIELD="name", MAX_SPEED=5)
+    assert "“Maximum speed” (MAX_SPEED) cannot apply to outlines with ids" in with_ids
     out.write_text("mine")
     assert "(OVERWRITE)" in refusal(qgis, "helixesfromoutlines", INPUT=scene, OUTPUT=out)
     assert (scene.read_bytes(), out.read_text()) == (before, "mine")
@@ -352,8 +381,9 @@ def test_cancel_ends_the_child_and_leaves_nothing(qgis, tmp_path, stage):
 
 def test_cancel_in_the_middle_of_writing_keeps_the_earlier_file(qgis, scene, tmp_path):
     file = tmp_path / "out" / "all.gpkg"
-    sg.build(synthetic.fire(), output=file)
-    before, parameters = file.read_bytes(), {"INPUT": scene, "OUTPUT": file, "OVERWRITE": True}
+    sx.build(synthetic.fire(), output=file)
+    before = file.read_bytes()
+    parameters = {"INPUT": scene, "OUTPUT": file, "OVERWRITE": True}
     with closing(sqlite3.connect(file)) as holder:
         holder.execute("BEGIN EXCLUSIVE")  # so that the child stands still with its draft begun
         outcome = qgis.call(
@@ -368,7 +398,7 @@ def test_console_dialog_and_batch(qgis, scene, tmp_path):
     layers = qgis.call(
         "run_from_console", "helixesfromoutlines", given | {"SPINES": "memory:", "NODES": "TEMPORARY_OUTPUT"}
     )
-    expected = sg.build(scene, id_field="name")
+    expected = sx.build(scene, id_field="name")
     assert layers == {"SPINES": ["memory", 2, "RuleRenderer"], "NODES": ["ogr", len(expected.nodes), "RuleRenderer"]}
     loaded = qgis.call("run_in_dialog", "helixesfromoutlines", given | {"INPUT": qgis.call("add_layer", scene)})
     assert set(loaded) == {name.capitalize() for name in HELIX}
@@ -380,7 +410,7 @@ def test_console_dialog_and_batch(qgis, scene, tmp_path):
     qgis.call("run_batch", "helixesfromoutlines", rows)
     for count in (4, 8):
         assert_same(
-            sg.read_file(tmp_path / f"{count}.gpkg").prongs, sg.build(scene, id_field="name", sectors=count).prongs
+            sx.read_file(tmp_path / f"{count}.gpkg").prongs, sx.build(scene, id_field="name", sectors=count).prongs
         )
 
 
@@ -394,7 +424,7 @@ def test_a_model_chains_native_algorithms_and_ours(qgis, scene, tmp_path):
     ]
     results = qgis.call("run_model", steps)
     assert_same(
-        pyogrio.read_dataframe(results["4"]["OUTPUT"], layer=0), sg.build(synthetic.fire()).outlines_at(every="1h")
+        pyogrio.read_dataframe(results["4"]["OUTPUT"], layer=0), sx.build(synthetic.fire()).outlines_at(every="1h")
     )
     assert Path(results["3"]["OUTPUT"]).stat().st_size > 10_000
 
@@ -414,41 +444,41 @@ def test_qgis_process(qgis, scene, tmp_path):
     ]
     printed = subprocess.run([program, "--json", "run", "sthelix:helixesfromoutlines", "--", *words], **how).stdout
     assert "2 objects" in json.loads(printed)["results"]["SUMMARY"]
-    expected = sg.build(scene, id_field="name", wedge="band").prongs
+    expected = sx.build(scene, id_field="name", wedge="band").prongs
     assert_same(pyogrio.read_dataframe(tmp_path / "prongs.gpkg", layer=0), expected)
     for name in ("prongs.gpkg", "nodes.shp"):
         seen = qgis.call("drawn", qgis.call("add_layer", tmp_path / name))
         assert (seen["renderer"], seen["count"], seen["temporal"]) == ("RuleRenderer", seen["of"], True)
-    assert_same(sg.read_file(tmp_path / "all.gpkg").prongs, expected)
+    assert_same(sx.read_file(tmp_path / "all.gpkg").prongs, expected)
 
 
 def test_describe(qgis, data):
     file = data / "outline-katrina" / "katrina.shp"
     assert (
-        str(sg.describe(file)).splitlines()[:3]
+        str(sx.describe(file)).splitlines()[:3]
         == qgis.run("describeinput", FILE=file)["results"]["SUMMARY"].splitlines()[:3]
     )
 
 
 def test_using_the_helixes_of_real_storms(qgis, data, tmp_path):
-    helixes = sg.build(sorted((data / "radar-mrms").glob("*.tif"))[:5], threshold=10, output=tmp_path / "rain.gpkg")
-    file, some = tmp_path / "rain.gpkg", helixes.spines["id"][:3].tolist()
+    helixes = sx.build(sorted((data / "radar-mrms").glob("*.tif"))[:5], threshold=10, output=tmp_path / "rain.gpkg")
+    file = tmp_path / "rain.gpkg"
+    some = helixes.spines["id"][:3].tolist()
     at = ["2019-06-10T00:03", "2019-06-10T00:04"]
     check(qgis, tmp_path, "outlinesattime", {"outlines": helixes.outlines_at(at)}, INPUT=file, AT=", ".join(at))
     spines = qgis.call("add_layer", f"{file}|layername=spines", select=f"id <= {some[-1]}")
-    matches = sg.compare(helixes.select(some), helixes, top=2, keep=["size", "place"])
+    matches = sx.compare(helixes.select(some), helixes, top=2, keep=["size", "place"])
     options = {"OTHERS": file, "TOP": 2, "KEEP": ["size", "place"]}
     check(qgis, tmp_path, "compare", {"matches": matches}, INPUT={"selected": spines}, **options)
-    groups = helixes.spines[["geometry"]].join(sg.cluster(helixes, groups=3))
+    groups = helixes.spines[["geometry"]].join(sx.cluster(helixes, groups=3))
     check(qgis, tmp_path, "cluster", {"groups": groups}, INPUT=spines, N_GROUPS=3)
 
 
 def test_arrival_and_plot_from_a_temporary_layer(qgis, data, tmp_path):
     fire = data / "outline-fire-black" / "black_perimeters.geojson"
-    helixes = sg.build(fire, time_field="poly_DateCurrent")
-    spines = qgis.run("helixesfromoutlines", INPUT=fire, TIME_FIELD="poly_DateCurrent", SPINES=TEMPORARY)["loaded"][
-        "Spines"
-    ]
+    helixes = sx.build(fire, time_field="poly_DateCurrent")
+    outcome = qgis.run("helixesfromoutlines", INPUT=fire, TIME_FIELD="poly_DateCurrent", SPINES=TEMPORARY)
+    spines = outcome["loaded"]["Spines"]
     outcome = qgis.run("arrivaltime", INPUT=spines, CELL=300, OUTPUT={"load": tmp_path / "arrival.tif"})
     with rasterio.open(tmp_path / "arrival.tif") as file:
         np.testing.assert_allclose(file.read(1), helixes.arrival_times(cell=300).values, 1e-5)
@@ -459,14 +489,14 @@ def test_arrival_and_plot_from_a_temporary_layer(qgis, data, tmp_path):
 
 def test_strands_and_follow(qgis, tmp_path):
     video = write_video(tmp_path / "clip.mp4", moving_patches(frames=5, shape=(90, 120))[0])
-    expected = sg.strands(video, count=6, detail=48).layers
+    expected = sx.strands(video, count=6, detail=48).layers
     check(qgis, tmp_path, "strands", expected, FILE=video, COUNT=6, DETAIL=48)
     outcome = qgis.run("strands", FILE=video, COUNT=6, DETAIL=48, LABELS={"load": tmp_path / "labels.tif"})
     assert [qgis.call("renderer", layer) for layer in outcome["loaded"].values()] == ["paletted"]
     pictures, masks = drifting_blob(frames=4)
     frames = write_rasters(tmp_path / "frames", pictures.astype("float32"))
     gpd.GeoSeries([drawn(masks[0], UTM["transform"])], crs=UTM["crs"]).to_file(tmp_path / "drawn.gpkg")
-    expected = sg.follow(frames, outline=tmp_path / "drawn.gpkg").layers
+    expected = sx.follow(frames, outline=tmp_path / "drawn.gpkg").layers
     check(
         qgis,
         tmp_path,
@@ -479,30 +509,33 @@ def test_strands_and_follow(qgis, tmp_path):
 
 def test_movement_of_real_pedestrians(qgis, data, tmp_path):
     table = pd.read_csv(data / "ped-eth" / "tracks.csv")
-    usual, today = tmp_path / "usual.csv", tmp_path / "today.csv"
+    usual = tmp_path / "usual.csv"
+    today = tmp_path / "today.csv"
     table[table["id"] <= 60].to_csv(usual, index=False)
     table[table["id"].between(61, 100)].to_csv(today, index=False)
     options = {"id_field": "id", "time_unit": "s", "input_crs": "local"}
     given = {"ID_FIELD": "id", "TIME_UNIT": "s", "LOCAL": True}
-    found = sg.patterns(usual, join_gap="2s", fixes=True, **options)
+    found = sx.patterns(usual, join_gap="2s", fixes=True, **options)
     check(qgis, tmp_path, "patterns", found.layers, INPUT=usual, JOIN_GAP="2s", **given)
-    ahead = sg.predict(today, train=usual, ahead="2s", **options)
+    ahead = sx.predict(today, train=usual, ahead="2s", **options)
     check(qgis, tmp_path, "predict", {"predictions": ahead}, INPUT=today, TRAIN=usual, AHEAD="2s", **given)
 
-    scene, file = sg.Scene.learn(usual, **options), tmp_path / "scene.gpkg"
+    scene = sx.Scene.learn(usual, **options)
+    file = tmp_path / "scene.gpkg"
     layers = {name: getattr(scene, name) for name in ("usual", "usual_by_hour", "places", "samples")}
     check(qgis, tmp_path, "scenelearn", layers, INPUT=usual, OUTPUT=file, **given)
     qgis.run("scenelabel", INPUT=file, KIND="place", VERDICT="irrelevant", NEAR="5,5", RADIUS=4)
     scores = scene.label(kind="place", verdict="irrelevant", near="5,5", radius=4).score(today, level=0.2, **options)
-    assert len(scores.alerts) and len(sg.Scene.read_file(file).labels) == 1
+    assert len(scores.alerts) and len(sx.Scene.read_file(file).labels) == 1
     check(qgis, tmp_path, "scenescore", scores.layers, SCENE=file, INPUT=today, LEVEL=0.2, **given)
 
 
 @pytest.mark.parametrize("suffix", [".gpkg", ".shp"])
 def test_a_dropped_fire_reads_as_its_progression_and_animates(qgis, tmp_path, suffix):
-    fire = sg.build(synthetic.fire(), output=tmp_path / f"fire{suffix}")
+    fire = sx.build(synthetic.fire(), output=tmp_path / f"fire{suffix}")
     uri = {".gpkg": f"{tmp_path}/fire.gpkg|layername=%s", ".shp": f"{tmp_path}/fire_%s.shp"}[suffix]
-    prongs, outlines = (qgis.call("add_layer", uri % name) for name in ("prongs", "outlines"))
+    prongs = qgis.call("add_layer", uri % "prongs")
+    outlines = qgis.call("add_layer", uri % "outlines")
     origin = fire.nodes.geometry[0]
     run = [(origin.x + km * 1000 * np.sin(0.8), origin.y + km * 1000 * np.cos(0.8)) for km in (4, 10, 15, 20)]
     colours = np.array(qgis.call("drawn", prongs, points=run)["colours"])
@@ -511,7 +544,7 @@ def test_a_dropped_fire_reads_as_its_progression_and_animates(qgis, tmp_path, su
     assert qgis.call("drawn", prongs, between)["count"] == (fire.prongs["t_s"] <= 7200).sum()
     assert qgis.call("drawn", outlines, between)["count"] == 2  # the first, and that of 14:00
     assert qgis.call("drawn", prongs)["in_3d"]
-    storm = sg.build(synthetic.storm(), output=tmp_path / f"storm{suffix}", change=1)
+    storm = sx.build(synthetic.storm(), output=tmp_path / f"storm{suffix}", change=1)
     travelling = qgis.call("add_layer", uri.replace("/fire", "/storm") % "prongs")
     assert qgis.call("drawn", travelling, between)["count"] == (storm.prongs["t_s"] == 7200).sum() > 0
 

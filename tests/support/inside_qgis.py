@@ -17,6 +17,8 @@ from qgis.PyQt.QtCore import QDateTime, QEventLoop, QSize, Qt, QTimer
 from qgis.utils import iface
 
 project = core.QgsProject.instance()
+_POLL_S = 0.1
+_DIALOG_TIMEOUT_S = 120
 
 
 def wait(seconds):
@@ -50,7 +52,10 @@ def set_variables(**variables):
     """Change the environment, and return what would restore it."""
     earlier = {name: os.environ.get(name) for name in variables}
     for name, value in variables.items():
-        os.environ.pop(name, None) if value is None else os.environ.update({name: value})
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
     return earlier
 
 
@@ -69,7 +74,8 @@ def add_layer(uri, provider="ogr", *, memory=False, subset=None, select=None, de
         layer = core.QgsVectorLayer(uri, Path(uri).stem, provider)
         layer.loadDefaultStyle()
     assert layer.isValid(), uri
-    layer = layer.materialize(core.QgsFeatureRequest()) if memory else layer
+    if memory:
+        layer = layer.materialize(core.QgsFeatureRequest())
     project.addMapLayer(layer)
     if crs:
         layer.setCrs(core.QgsCoordinateReferenceSystem(crs))
@@ -101,8 +107,12 @@ def keep_busy(on):
         project.setCustomVariables({"now": str(time.perf_counter())})
         iface.mapCanvas().createExpressionContext()
 
-    _busy.timeout.connect(read) if on else _busy.timeout.disconnect()
-    _busy.start() if on else _busy.stop()
+    if on:
+        _busy.timeout.connect(read)
+        _busy.start()
+    else:
+        _busy.timeout.disconnect()
+        _busy.stop()
 
 
 def pause_map():
@@ -134,7 +144,8 @@ class Feedback(core.QgsProcessingFeedback):
 
     def __init__(self, cancel_at):
         super().__init__()
-        self.cancel_at, self.seen = cancel_at, {"progress": []}
+        self.cancel_at = cancel_at
+        self.seen = {"progress": []}
         self.progressChanged.connect(self.seen["progress"].append)
 
     def setProgressText(self, text):
@@ -150,8 +161,12 @@ class Feedback(core.QgsProcessingFeedback):
 
 def run(name, parameters, cancel_at=None, cancel_if_exists=None):
     """Run as a background task, and load the results."""
-    feedback, chosen, began = Feedback(cancel_at), algorithm(name), time.perf_counter()
-    context, loop, outcome = dataobjects.createContext(feedback), QEventLoop(), feedback.seen
+    feedback = Feedback(cancel_at)
+    chosen = algorithm(name)
+    began = time.perf_counter()
+    context = dataobjects.createContext(feedback)
+    loop = QEventLoop()
+    outcome = feedback.seen
     parameters = {key: typed(value) for key, value in parameters.items()}
     valid, message = chosen.checkParameterValues(parameters, context)
     if not valid:
@@ -162,8 +177,13 @@ def run(name, parameters, cancel_at=None, cancel_if_exists=None):
         outcome.update(ok=ok, results=results, ended=time.perf_counter())
         loop.quit()
 
-    timer = QTimer(interval=20, timeout=lambda: Path(cancel_if_exists).exists() and feedback.press_cancel())
-    timer.start() if cancel_if_exists else None
+    def watch_file():
+        if Path(cancel_if_exists).exists():
+            feedback.press_cancel()
+
+    timer = QTimer(interval=20, timeout=watch_file)
+    if cancel_if_exists:
+        timer.start()
     task.executed.connect(finish)
     core.QgsApplication.taskManager().addTask(task)
     loop.exec()
@@ -181,17 +201,22 @@ def run_from_console(name, parameters):
     return {key: [layer.providerType(), layer.featureCount(), layer.renderer().type()] for key, layer in layers.items()}
 
 
-def run_in_dialog(name, parameters):
-    """Fill in the dialog and press Run, so that every other value is what its widget gives."""
-    before, dialog = set(project.mapLayers()), AlgorithmDialog(algorithm(name), parent=iface.mainWindow())
-    dialog.setParameters(parameters)
-    dialog.show()
-    dialog.runButton().click()
-    for _ in range(1200):
-        wait(0.1)
+def _close_when_done(dialog):
+    for _ in range(round(_DIALOG_TIMEOUT_S / _POLL_S)):
+        wait(_POLL_S)
         if dialog.runButton().isEnabled():
             break
     dialog.close()
+
+
+def run_in_dialog(name, parameters):
+    """Fill in the dialog and press Run, so that every other value is what its widget gives."""
+    before = set(project.mapLayers())
+    dialog = AlgorithmDialog(algorithm(name), parent=iface.mainWindow())
+    dialog.setParameters(parameters)
+    dialog.show()
+    dialog.runButton().click()
+    _close_when_done(dialog)
     return {layer.name(): key for key, layer in project.mapLayers().items() if key not in before}
 
 
@@ -200,7 +225,8 @@ def run_batch(name, rows):
     dialog = BatchAlgorithmDialog(chosen, parent=iface.mainWindow())
     panel = dialog.mainWidget()
     for row, parameters in enumerate(rows):
-        panel.addRow() if row >= panel.batchRowCount() else None
+        if row >= panel.batchRowCount():
+            panel.addRow()
         for key, value in parameters.items():
             column = panel.parameter_to_column[key]
             if chosen.parameterDefinition(key).isDestination():
@@ -209,32 +235,33 @@ def run_batch(name, rows):
                 panel.wrappers[row][column].setParameterValue(value, dataobjects.createContext())
     dialog.show()
     dialog.runAlgorithm()
-    for _ in range(1200):
-        if dialog.runButton().isEnabled():
-            break
-        wait(0.1)
-    dialog.close()
+    _close_when_done(dialog)
 
 
 def run_model(steps):
     """``steps`` are algorithms with their parameters, in which ``[step, output]`` is an earlier step's output."""
-    model, source = core.QgsProcessingModelAlgorithm("chain"), core.QgsProcessingModelChildParameterSource
+    model = core.QgsProcessingModelAlgorithm("chain")
     for number, (identifier, parameters) in enumerate(steps):
         child = core.QgsProcessingModelChildAlgorithm(identifier)
         child.setChildId(str(number))
         for key, value in parameters.items():
-            linked = isinstance(value, list)
-            child.addParameterSources(
-                key, [source.fromChildOutput(str(value[0]), value[1]) if linked else source.fromStaticValue(value)]
-            )
+            child.addParameterSources(key, [_model_source(value)])
         model.addChildAlgorithm(child)
     model.updateDestinationParameters()
     return processing.run(model, {})["CHILD_RESULTS"]
 
 
+def _model_source(value):
+    if isinstance(value, list):
+        step, output = value
+        return core.QgsProcessingModelChildParameterSource.fromChildOutput(str(step), output)
+    return core.QgsProcessingModelChildParameterSource.fromStaticValue(value)
+
+
 def form(name):
     """An algorithm's parameters and help, and what its dialog gives when nothing is touched."""
-    chosen, flags = algorithm(name), core.QgsProcessingParameterDefinition.Flag
+    chosen = algorithm(name)
+    flags = core.QgsProcessingParameterDefinition.Flag
     dialog = AlgorithmDialog(algorithm(name), parent=iface.mainWindow())
     wrappers = dialog.mainWidget().wrappers
     parameters = {
@@ -258,25 +285,30 @@ def _settings(layer, between):
     settings.setExtent(layer.extent().buffered(layer.extent().width() / 20 + 1e-6))
     if between:
         settings.setIsTemporal(True)
-        settings.setTemporalRange(core.QgsDateTimeRange(*(typed({"time": text}) for text in between), True, False))
+        start = typed({"time": between[0]})
+        end = typed({"time": between[1]})
+        settings.setTemporalRange(core.QgsDateTimeRange(start, end, includeBeginning=True, includeEnd=False))
     return settings
 
 
 def drawn(identifier, between=None, points=()):
     """Render a layer, at all times or ``between`` two: which features were drawn, and the colours at some points."""
-    layer, seen = project.mapLayer(identifier), set()
+    layer = project.mapLayer(identifier)
+    seen = set()
 
     class Handler(core.QgsRenderedFeatureHandlerInterface):
         def handleRenderedFeature(self, feature, bounds, context):
             seen.add(feature.id())
 
-    settings, handler = _settings(layer, between), Handler()
+    settings = _settings(layer, between)
+    handler = Handler()
     settings.addRenderedFeatureHandler(handler)
     job = core.QgsMapRendererSequentialJob(settings)
     job.start()
     wait_for = QEventLoop()
     job.finished.connect(wait_for.quit)
-    wait_for.exec() if job.isActive() else None
+    if job.isActive():
+        wait_for.exec()
     pixels = [settings.mapToPixel().transform(core.QgsPointXY(*point)) for point in points]
     image = job.renderedImage()
     return {
@@ -294,7 +326,10 @@ def save_own_style(uri):
     """Draw a layer with one plain symbol, and do what Save as Default does."""
     layer = core.QgsVectorLayer(uri, "mine", "ogr")
     layer.setRenderer(core.QgsSingleSymbolRenderer(core.QgsSymbol.defaultSymbol(layer.geometryType())))
-    layer.saveStyleToDatabase("mine", "", True, "") if ".gpkg" in uri else layer.saveDefaultStyle()
+    if ".gpkg" in uri:
+        layer.saveStyleToDatabase("mine", "", True, "")
+    else:
+        layer.saveDefaultStyle()
 
 
 def serve():

@@ -1,4 +1,4 @@
-"""A real QGIS desktop with a clean profile, driven from outside: `Desktop.call` runs a function of qgis/inside.py."""
+"""A real QGIS desktop with a clean profile, driven from outside: `Desktop.call` runs a function of inside_qgis.py."""
 
 import json
 import os
@@ -9,6 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 INSIDE = Path(__file__).parent / "inside_qgis.py"
+_ANSWER_TIMEOUT_S = 600  # Set up downloads a gigabyte
+_EXIT_TIMEOUT_S = 5
+_LOG_TAIL = 3000  # characters
 _OFFLINE = r"""
 [qgis]
 checkVersion=false
@@ -50,7 +53,9 @@ class Desktop:
     """``screen`` gives it a window under Xvfb, and ``script`` adds that file's functions."""
 
     def __init__(self, prefix, config, *, screen=None, script=None, **variables):
-        self.prefix, self.config, self.profile = Path(prefix), Path(config), Path(config, "profiles", "default")
+        self.prefix = Path(prefix)
+        self.config = Path(config)
+        self.profile = self.config / "profiles" / "default"
         settings = self.profile / "QGIS" / "QGIS3.ini"
         if not settings.exists():
             settings.parent.mkdir(parents=True)
@@ -58,8 +63,12 @@ class Desktop:
         (self.config / "tmp").mkdir(exist_ok=True)
         self.environment = environment(prefix, config) | {"TMPDIR": str(self.config / "tmp")} | variables
         self.log = self.config / "desktop.log"
-        (their_in, our_out), (our_in, their_out) = os.pipe(), os.pipe()
-        command = [self.prefix / "bin" / "qgis", "--noversioncheck", "--nologo", "--profiles-path", config]
+        self._start(screen, script)
+
+    def _start(self, screen, script):
+        their_in, our_out = os.pipe()
+        our_in, their_out = os.pipe()
+        command = [self.prefix / "bin" / "qgis", "--noversioncheck", "--nologo", "--profiles-path", self.config]
         inside = {"STHELIX_PIPES": f"{their_in} {their_out}", "STHELIX_SCRIPT": str(script or "")}
         if screen:
             command = ["xvfb-run", "-a", "-s", f"-screen 0 {screen}x24", *command]
@@ -76,14 +85,16 @@ class Desktop:
             )
         os.close(their_in)
         os.close(their_out)
-        self._asking, self._hearing = os.fdopen(our_out, "w"), os.fdopen(our_in)
+        self._requests = os.fdopen(our_out, "w")
+        self._answers = os.fdopen(our_in)
 
     def call(self, function, *arguments, **keywords):
-        print(json.dumps([function, arguments, keywords], default=str), file=self._asking, flush=True)
-        line = self._hearing.readline() if select.select([self._hearing], [], [], 600)[0] else ""
+        print(json.dumps([function, arguments, keywords], default=str), file=self._requests, flush=True)
+        readable, _, _ = select.select([self._answers], [], [], _ANSWER_TIMEOUT_S)
+        line = self._answers.readline() if readable else ""
         if not line:
             self.close()
-            raise RuntimeError(f"QGIS crashed or hung in {function}:\n{self.log.read_text()[-3000:]}")
+            raise RuntimeError(f"QGIS crashed or hung in {function}:\n{self.log.read_text()[-_LOG_TAIL:]}")
         failure, answer = json.loads(line)
         if failure:
             raise RuntimeError(failure)
@@ -97,13 +108,13 @@ class Desktop:
 
     def close(self):
         with suppress(OSError):
-            self._asking.close()  # which tells it to end
+            self._requests.close()  # which tells it to end
         with suppress(subprocess.TimeoutExpired):
-            self._process.wait(5)
+            self._process.wait(_EXIT_TIMEOUT_S)
         if self._process.poll() is None:
             os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
-        self._hearing.close()
+        self._answers.close()
 
     def __enter__(self):
         return self

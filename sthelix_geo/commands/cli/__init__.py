@@ -7,32 +7,41 @@ from sthelix_geo.commands.cli.parser import make_parser
 from sthelix_geo.commands.cli.terminal import Terminal
 from sthelix_geo.errors import SthelixError
 
+_SUCCEEDED = 0
+_REFUSED = 2  # as argparse's own refusals
+_INTERRUPTED = 130  # what a shell reports after Ctrl+C
+
+# Python's default is far lower, and collecting garbage among the imports then takes a sixth of a small job.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+
 
 def run() -> int:
-    """`main` as a process of its own. Collecting garbage among the imports would take a sixth of a small job."""
-    gc.set_threshold(200_000)
+    """`main` as a process of its own, which may tune the garbage collector."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     status = main()
-    gc.freeze()
+    gc.freeze()  # so that nothing is collected on the way out
     return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command that the arguments name, and return the exit status."""
     parser = make_parser()
-    given = vars(parser.parse_args(arguments))
-    command = given.pop("command", None)
+    keywords = vars(parser.parse_args(arguments))
+    command = keywords.pop("command", None)
     if command is None:
         parser.print_help()
-        return 0
-    paths = [given.pop(argument.name, None) for argument in command.arguments]
-    terminal = Terminal({item.name for item in command.options.declared()} | {"overwrite"})
+        return _SUCCEEDED
+    paths = [keywords.pop(argument.name, None) for argument in command.arguments]
+    option_names = {item.name for item in command.options.declared()}
+    terminal = Terminal(option_names | {"overwrite"})
     try:
         with terminal.listening():
-            summary = command.run(*paths, **given)
+            message = command.run(*paths, **keywords)
     except SthelixError as error:
         terminal.say(f"Error: {error}")
-        return 2
+        return _REFUSED
     except KeyboardInterrupt:
         terminal.say("Stopped.")
-        return 130
-    terminal.result(summary)
-    return 0
+        return _INTERRUPTED
+    terminal.result(message)
+    return _SUCCEEDED
