@@ -1,4 +1,4 @@
-"""`compare`: the nearest helixes to each one, found a block at a time."""
+"""`compare`: the nearest helixes to each one."""
 
 import os
 from typing import Any
@@ -6,122 +6,117 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sthelix_geo._core import progress
 from sthelix_geo.errors import InputError, LimitError, warn
-from sthelix_geo.helixset import HelixSet, read_input
+from sthelix_geo.helixset import HelixSet
 from sthelix_geo.options import keywords_from
-from sthelix_geo.options.uses import CompareOptions, MeasureOptions
-from sthelix_geo.similarity.abstract import states
-from sthelix_geo.similarity.lives import Lives
-from sthelix_geo.similarity.quantitative import signatures
+from sthelix_geo.options.uses import CompareOptions
+from sthelix_geo.schema.dataframes import make_layer
+from sthelix_geo.schema.similarity import MATCHES
+from sthelix_geo.similarity.descriptors import descriptors_of
+from sthelix_geo.similarity.lives import Lives, as_helixes
+from sthelix_geo.similarity.neighbours import NO_SELF, Neighbours, nearest_neighbours
 
-MOST_MATCHES, MOST_PAIRS = 20_000_000, 40_000_000_000
-BLOCK = 2_000_000
-"""How many distances are held at once."""
+MOST_MATCHES = 20_000_000
+"""The rows of the result, which must fit in memory."""
+MOST_PAIRS = 40_000_000_000
+"""Every pair is looked at, so this bounds the time: it is 200,000 helixes compared with each other."""
 
-Helixes = HelixSet | str | os.PathLike[str]
-
-
-def opened(helixes: Helixes) -> HelixSet:
-    if isinstance(helixes, str | os.PathLike):
-        return read_input(helixes)
-    if not isinstance(helixes, HelixSet):
-        raise InputError(f"A {type(helixes).__name__} holds no helixes. Give what `build` returned, or its file.")
-    return helixes
-
-
-def described(lives: Lives, options: MeasureOptions) -> Any:
-    """What the chosen measure knows of each helix. Either kind has ``take``, ``least``, ``paired`` and ``table``."""
-    return (states if options.measure == "abstract" else signatures)(lives, options)
+# How far apart one object's start may lie in two sets. Another CRS or file format moves a centre a little.
+_SAME_START_RADII = 0.01
+_SAME_START_M = 0.01
 
 
 @keywords_from(CompareOptions)
-def compare(helixes: Helixes, others: Helixes | None = None, **options: Any) -> pd.DataFrame:
-    """The helixes among ``others``, or among the same set, that behaved most like each one.
+def compare(
+    helixes: HelixSet | str | os.PathLike[str], others: HelixSet | str | os.PathLike[str] | None = None, **options: Any
+) -> pd.DataFrame:
+    """Find the helixes that behaved most like each one.
 
-    The table has ``id``, ``other_id``, ``rank`` (from 1) and ``distance`` (0 for the same behaviour). An object is
-    never its own match: nor in ``others``, where it is known by its id and where and when it began.
+    An object is never its own match. Among ``others`` it is known by its id, and by where and when it began.
 
+    Parameters
+    ----------
+    helixes : HelixSet or path
+        The helixes to find matches for, or their file.
+    others : HelixSet or path, optional
+        The helixes to search. By default, ``helixes`` themselves.
+
+    Returns
+    -------
+    DataFrame
+        The layer ``matches``: each ``id`` with the ``other_id`` of a match, its ``rank`` (from 1) and its ``distance``
+        (0 for the same behaviour).
+
+    Examples
+    --------
     >>> from sthelix_geo import build, synthetic
-    >>> compare(build(synthetic.scene(), id_field="name"))[["id", "other_id", "rank"]].to_numpy().tolist()
+    >>> matches = compare(build(synthetic.scene(), id_field="name"))
+    >>> matches[["id", "other_id", "rank"]].to_numpy().tolist()
     [['fire', 'storm', 1], ['storm', 'fire', 1]]
     """
-    settings, everything = CompareOptions.parse(options), opened(helixes)
-    asking = everything.select(settings.ids) if settings.ids else everything
-    among = everything if others is None else opened(others)
-    top = min(settings.top, len(among))
-    if len(asking) * top > MOST_MATCHES or len(asking) * len(among) > MOST_PAIRS:
+    settings = CompareOptions.parse(options)
+    whole_set = as_helixes(helixes)
+    asking = whole_set.select(settings.ids) if settings.ids else whole_set
+    searched = whole_set if others is None else as_helixes(others)
+    top = min(settings.top, len(searched))
+    _check_limits(len(asking), len(searched), top)
+    _check_comparable(asking, searched, settings)
+
+    neighbours = _search(asking, searched, settings, top)
+    columns = {
+        "id": asking.spines["id"].array.take(neighbours.rows),
+        "other_id": searched.spines["id"].array.take(neighbours.other_rows),
+        "rank": neighbours.ranks(),
+        "distance": neighbours.distances,
+    }
+    return make_layer(MATCHES, columns)
+
+
+def _check_limits(asking_count: int, searched_count: int, top: int) -> None:
+    if asking_count * top > MOST_MATCHES or asking_count * searched_count > MOST_PAIRS:
         raise LimitError(
-            f"The `top` {top:,} of {len(among):,} helixes for each of {len(asking):,} is past the limit of "
+            f"The `top` {top:,} of {searched_count:,} helixes for each of {asking_count:,} is past the limit of "
             f"{MOST_MATCHES:,} matches or {MOST_PAIRS:,} pairs. Lower `top`, or choose `ids`."
         )
-    if "place" in settings.keep and asking.ground.local != among.ground.local:
+
+
+def _check_comparable(asking: HelixSet, searched: HelixSet, settings: CompareOptions) -> None:
+    """Refuse to compare places that have nothing in common, and warn of comparing outlines with points."""
+    if "place" in settings.keep and asking.ground.local != searched.ground.local:
         raise InputError("One set is on a local plane and one on the Earth, so `keep` cannot compare their places.")
-    theirs = Lives.of(among)
-    mine = theirs if asking is among else Lives.of(asking)
-    if (
-        len(asking)
-        and len(among)
-        and bool(len(asking.outlines)) != bool(len(among.outlines))
-        and settings.deformation != 0
-    ):
+    both_have_helixes = len(asking) > 0 and len(searched) > 0
+    only_one_has_outlines = asking.outlines.empty != searched.outlines.empty
+    if both_have_helixes and only_one_has_outlines and settings.deformation != 0:
         warn("Only one of the two sets has outlines. Give `deformation` 0 to compare their motion alone.")
-    found = described(theirs, settings)
-    rows, columns, distance = _nearest(
-        found if mine is theirs else described(mine, settings), found, _selves(mine, theirs), top
-    )
-    return pd.DataFrame(
-        {
-            "id": asking.spines["id"].array.take(rows),
-            "other_id": among.spines["id"].array.take(columns),
-            "rank": np.arange(len(rows)) - np.searchsorted(rows, rows) + 1,
-            "distance": distance,
-        }
-    )
 
 
-def _selves(mine: Lives, theirs: Lives) -> np.ndarray:
-    """Where each helix stands among the others, or −1. Every run numbers its objects from 1, so an id is not enough."""
-    own, other = (pd.Index(lives.helixes.spines["id"].astype(str)) for lives in (mine, theirs))
-    found = other.get_indexer(own)
-    rows = np.flatnonzero(found >= 0)
-    apart = np.linalg.norm(mine.places()[rows] - theirs.places()[found[rows]], axis=1)
-    same = (mine.spines.first[rows] == theirs.spines.first[found[rows]]) & (apart <= 0.01 * mine.radius[rows] + 0.01)
-    found[rows[~same]] = -1
-    return found
+def _search(asking: HelixSet, searched: HelixSet, settings: CompareOptions, top: int) -> Neighbours:
+    searched_lives = Lives.of(searched)
+    theirs = descriptors_of(searched_lives, settings)
+    if asking is searched:
+        asking_lives = searched_lives
+        mine = theirs
+    else:
+        asking_lives = Lives.of(asking)
+        mine = descriptors_of(asking_lives, settings)
+    return nearest_neighbours(mine, theirs, _own_rows(asking_lives, searched_lives), top)
 
 
-def _nearest(mine: Any, theirs: Any, selves: np.ndarray, top: int) -> tuple[np.ndarray, ...]:
-    size = max(BLOCK // max(len(theirs), 1), 1)
-    starts, parts = range(0, len(mine) if top else 0, size), [(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
-    for start in progress.steps(starts, "Comparing", len(starts)):
-        rows, columns, distance = _nearest_in_block(
-            mine.take(slice(start, start + size)), theirs, selves[start : start + size], top
-        )
-        parts.append((rows + start, columns, distance))
-    return tuple(np.concatenate(part) for part in zip(*parts, strict=True))
+def _own_rows(mine: Lives, theirs: Lives) -> np.ndarray:
+    """The row of each helix among the others, or `NO_SELF`.
 
+    Every run numbers its objects from 1, so an id is not enough. The two must also begin at one time and place.
+    """
+    my_ids = pd.Index(mine.helixes.spines["id"].astype(str))
+    their_ids = pd.Index(theirs.helixes.spines["id"].astype(str))
+    namesakes = their_ids.get_indexer(my_ids)
+    rows = np.flatnonzero(namesakes >= 0)
+    other_rows = namesakes[rows]
 
-def _nearest_in_block(mine: Any, theirs: Any, selves: np.ndarray, top: int) -> tuple[np.ndarray, ...]:
-    """Measure the likeliest pairs exactly, and then any other whose lower bound says that it may be nearer."""
-    least, known = mine.least(theirs), np.flatnonzero(selves >= 0)
-    least[known, selves[known]] = np.inf
+    apart_m = np.linalg.norm(mine.start_places()[rows] - theirs.start_places()[other_rows], axis=1)
+    same_place = apart_m <= _SAME_START_RADII * mine.radius_m[rows] + _SAME_START_M
+    same_time = mine.spines.first[rows] == theirs.spines.first[other_rows]
 
-    def measured(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        parts = [slice(start, start + 4096) for start in range(0, len(rows), 4096)]
-        return np.concatenate(
-            [np.zeros(0), *(mine.take(rows[part]).paired(theirs.take(columns[part])) for part in parts)]
-        )
-
-    rows, columns = np.repeat(np.arange(len(mine)), top), np.argpartition(least, top - 1, axis=1)[:, :top].ravel()
-    distance = np.where(columns == selves[rows], np.inf, measured(rows, columns))
-    least[rows, columns] = np.inf
-    more = np.nonzero(least < distance.reshape(-1, top).max(axis=1, keepdims=True) ** 2 - 1e-12)
-    rows, columns, distance = (
-        np.append(*pair) for pair in zip((rows, columns, distance), (*more, measured(*more)), strict=True)
-    )
-    order = np.lexsort((columns, distance.round(9), rows))
-    order = order[
-        (np.arange(len(order)) - np.searchsorted(rows[order], rows[order]) < top) & np.isfinite(distance[order])
-    ]
-    return rows[order], columns[order], distance[order].round(9)
+    own_rows = np.full(len(mine), NO_SELF)
+    own_rows[rows] = np.where(same_place & same_time, other_rows, NO_SELF)
+    return own_rows

@@ -7,7 +7,7 @@ A GeoPackage is one file, and its path is the result's name. A result called ``o
 
 from pathlib import Path
 
-from sthelix_geo.io.results.stored import FILE_SETS, MetaKey, index_path, is_file_set, layer_files, read_meta
+from sthelix_geo.io.results.stored import FILE_SETS, index_path, is_file_set, layer_files, read_meta, stored_layer_names
 
 
 def find_result(file: Path) -> Path | None:
@@ -33,7 +33,8 @@ def result_named(path: Path) -> Path | None:
 
 def files_of_result(path: Path) -> tuple[Path, ...]:
     """``path`` and all other files of the result that it names. While that is an input, none may be overwritten."""
-    name = result_named(path)
+    may_be_set = is_file_set(path) or possible_sets(path)
+    name = result_named(path) if may_be_set else None
     if name is None or not is_file_set(name):
         return (path,)
     others = [file for file in _files_of_set(name) if file != path and file.exists()]
@@ -64,7 +65,7 @@ def _files_of_set(name: Path) -> list[Path]:
     meta = read_meta(name)
     if meta is None:
         return []
-    return [index_path(name), *layer_files(name, meta.get(MetaKey.LAYERS, ()))]
+    return [index_path(name), *layer_files(name, stored_layer_names(meta))]
 
 
 def _with_lower_ending(file: Path) -> Path:

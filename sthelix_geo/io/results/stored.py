@@ -87,6 +87,12 @@ def read_meta(path: Path) -> dict[str, Any] | None:
     return meta if is_ours else None
 
 
+def stored_layer_names(meta: dict[str, Any] | None) -> list[str]:
+    """The layers that a key-value table lists. There are none if the table is missing or damaged."""
+    entries = meta.get(MetaKey.LAYERS) if meta else None
+    return list(entries) if isinstance(entries, dict) else []
+
+
 def _read_index(path: Path) -> Any:
     return json.loads(index_path(path).read_text(encoding="utf-8"))
 

@@ -37,7 +37,7 @@ def test_a_full_disk_is_an_error(count, tmp_path):
         path.unlink()
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, most))
         try:
-            with pytest.raises(OSError):  # noqa: PT011, since GDAL's words vary
+            with pytest.raises(OSError):
                 write_geotiff(path, noise(count), count=count, **PLACE)
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, (usual, most))

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import sthelix_geo as sg
 from sthelix_geo import synthetic
+from sthelix_geo.io.results.styles.by_kind import STYLE_SHEETS
 from sthelix_geo.io.results.styles.timeline import periods
 from sthelix_geo.io.results.writing import write_layers
 from sthelix_geo.schema.helixes import HELIXES
@@ -112,3 +113,20 @@ def test_edited_layers_are_still_written(fire, tmp_path):
     write_layers(tmp_path / "a.gpkg", layers, kind=HELIXES, meta=fire.meta)
     assert len(pyogrio.read_dataframe(tmp_path / "a.gpkg", layer="prongs")) == len(fire.prongs)
     assert "nodes" not in styles(tmp_path / "a.gpkg") and "spines" in styles(tmp_path / "a.gpkg")
+
+
+def test_a_style_depends_on_neither_further_fields_nor_the_order_of_layers(fire, tmp_path):
+    fire.to_file(tmp_path / "a.gpkg")
+    layers = fire.layers | {"outlines": fire.outlines.assign(basis="mine"), "spines": fire.spines.assign(t_s=1.0)}
+    write_layers(tmp_path / "b.gpkg", dict(reversed(layers.items())), kind=HELIXES, meta=fire.meta)
+    assert styles(tmp_path / "b.gpkg") == styles(tmp_path / "a.gpkg")
+
+
+@pytest.mark.parametrize("kind_name", STYLE_SHEETS)
+def test_a_style_sheet_names_only_declared_layers_and_fields(kind_name):
+    sheet = STYLE_SHEETS[kind_name]
+    declared = {layer.name: set(layer.field_names) for layer in sheet.kind.layers}
+    for name, design in sheet.designs.items():
+        assert set(design.fields) <= declared[name]
+    for name, field in sheet.time_fields:
+        assert field in declared[name]

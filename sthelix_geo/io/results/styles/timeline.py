@@ -1,87 +1,162 @@
-"""What the styles need to know of a run's times."""
+"""Time in the styles: when QGIS's time slider shows a feature, and the periods of a legend."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sthelix_geo._core.times import MISSING, to_micros
+from sthelix_geo._core.units import MICROS_PER_S, SECONDS_PER_DAY, SECONDS_PER_MINUTE, WHOLE_MICROS_PER_S
+from sthelix_geo.io.results.styles.qml import between, from_time
 
-_SAMPLE = 20_000
+_STEP_SAMPLE_ROWS = 20_000  # the usual step is found in the first rows alone, so that a large layer is not sorted
+_MIN_STEP_US = 1000  # QGIS keeps times to the millisecond
+_DEFAULT_STEP_US = WHOLE_MICROS_PER_S  # for a run with fewer than two times
+
+# A legend's times are in a unit that a period holds at least twice, so that the periods can be told apart.
+_MILLISECONDS_BELOW_S = 2
+_SECONDS_BELOW_S = 2 * SECONDS_PER_MINUTE
+_DATES_ABOVE_S = 20 * SECONDS_PER_DAY  # in longer periods the time of day says little
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """The run's last time and its usual step, in microseconds."""
+    """A run's last time and its usual step, in microseconds."""
 
-    last: int
-    step: int
+    last_us: int
+    step_us: int
 
     @classmethod
-    def of(cls, layers: Mapping[str, pd.DataFrame]) -> "Timeline":
-        for name in ("outlines", *layers):
-            for field in ("time", "t_end"):
-                if len(times := _times(layers.get(name), field)):
-                    steps = np.diff(pd.unique(np.sort(times[:_SAMPLE])))
-                    return cls(int(times.max()), max(1000, int(np.median(steps))) if len(steps) else 10**6)
-        return cls(0, 10**6)
+    def of(cls, layers: Mapping[str, pd.DataFrame], time_fields: Iterable[tuple[str, str]]) -> "Timeline":
+        """From the first of the ``time_fields``, each a layer's name and a field's, that holds any times."""
+        for name, field in time_fields:
+            if name not in layers:
+                continue
+            times = _known_times(layers[name], field)
+            if len(times):
+                return cls(int(times.max()), _usual_step(times))
+        return cls(0, _DEFAULT_STEP_US)
 
-    def after(self, field: str) -> str:
-        """An expression for one step after a field's time."""
-        return f'to_datetime("{field}") + make_interval(seconds:={self.step / 1e6:f})'
+    def at_its_time(self, *, stays: bool = False) -> str:
+        """Show a feature for one step from its ``time`` or, if it ``stays``, until the end."""
+        return from_time(self.step_us / MICROS_PER_S, stays=stays)
 
-    @property
-    def end(self) -> str:
-        """An expression for when the run is over."""
-        return f"to_datetime('{np.datetime64(self.last + self.step, 'us').astype('datetime64[ms]')}Z')"
+    def from_start_to_end(self) -> str:
+        """Show a feature from its ``t_start`` until one step after its ``t_end``."""
+        return between('to_datetime("t_start")', self._one_step_after("t_end"))
 
+    def next_time(self) -> str:
+        """An expression for a feature's ``t_next`` or, where that is null, for one step after its ``time``."""
+        return f'coalesce(to_datetime("t_next"), {self._one_step_after("time")})'
 
-def periods(layer: pd.DataFrame, most: int) -> list[tuple[str, str]]:
-    """A label and a filter for spans of time that hold equally many of the layer's distinct times."""
-    numeric = layer["t_s"].dtype.kind in "iuf" and layer["t_s"].notna().all()
-    if not (len(layer) and numeric and len(_times(layer, "time")) == len(layer)):
-        return [("", "")]
-    seconds, rows = np.unique(layer["t_s"].to_numpy(float), return_index=True)
-    times = to_micros(layer["time"].iloc[_ends(rows, most)])
-    starts = _starts(len(seconds), most)[1:-1]
-    # Halfway between two times, so that the digits which a Shapefile drops move nothing across.
-    borders = [repr(float(border)) for border in (seconds[starts - 1] + seconds[starts]) / 2]
-    lower, upper = ["", *(f'"t_s" >= {b}' for b in borders)], [*(f'"t_s" < {b}' for b in borders), ""]
-    texts = _texts(times, (seconds[-1] - seconds[0]) / (len(borders) + 1))
-    return [
-        (_label(*span), " AND ".join(filter(None, limits)))
-        for span, limits in zip(zip(texts[::2], texts[1::2], strict=True), zip(lower, upper, strict=True), strict=True)
-    ]
+    def end_of_run(self) -> str:
+        """An expression for one step after the last time."""
+        end = np.datetime64(self.last_us + self.step_us, "us").astype("datetime64[ms]")
+        return f"to_datetime('{end}Z')"
+
+    def _one_step_after(self, field: str) -> str:
+        return f'to_datetime("{field}") + make_interval(seconds:={self.step_us / MICROS_PER_S:f})'
 
 
-def _label(first: str, last: str) -> str:
-    """
-    >>> _label("2022-04-19 23:49", "2022-04-20 02:49"), _label("12:00", "12:00")
-    ('2022-04-19 23:49 – 04-20 02:49', '12:00')
-    """
-    return first if first == last else f"{first} – {last.removeprefix(first[:5]) if ' ' in first else last}"
-
-
-def _starts(count: int, most: int) -> np.ndarray:
-    return np.linspace(0, count, min(count, most) + 1).round().astype(int)
-
-
-def _ends(rows: np.ndarray, most: int) -> np.ndarray:
-    """The first and the last row of each period, in turn."""
-    starts = _starts(len(rows), most)
-    return rows[np.column_stack([starts[:-1], starts[1:] - 1]).ravel()]
-
-
-def _texts(micros: np.ndarray, period_s: float) -> list[str]:
-    """Times with no more detail than tells the periods apart, and without the date if they all share it."""
-    unit = "ms" if 0 < period_s < 2 else "s" if 0 < period_s < 120 else "D" if period_s > 20 * 86400 else "m"
-    parts = [str(time).partition("T") for time in micros.view("datetime64[us]").astype(f"datetime64[{unit}]")]
-    return [clock if parts[0][0] == parts[-1][0] else f"{day} {clock}".strip() for day, _, clock in parts]
-
-
-def _times(layer: pd.DataFrame | None, field: str) -> np.ndarray:
-    if layer is None or field not in layer or layer[field].dtype.kind != "M":
+def _known_times(layer: pd.DataFrame, field: str) -> np.ndarray:
+    """The times of a field that are not null, in microseconds. A user may have dropped the field or retyped it."""
+    if field not in layer or layer[field].dtype.kind != "M":
         return np.zeros(0, np.int64)
     times = to_micros(layer[field])
     return times[times != MISSING]
+
+
+def _usual_step(times: np.ndarray) -> int:
+    distinct = pd.unique(np.sort(times[:_STEP_SAMPLE_ROWS]))
+    steps = np.diff(distinct)
+    if not len(steps):
+        return _DEFAULT_STEP_US
+    return max(_MIN_STEP_US, int(np.median(steps)))
+
+
+class Period(NamedTuple):
+    """A span of time as a legend names it, and a QGIS expression that takes the features in it."""
+
+    label: str
+    filter: str
+
+
+def periods(layer: pd.DataFrame, max_count: int) -> list[Period]:
+    """Spans of time that hold equally many of the layer's distinct times."""
+    if not _is_fully_timed(layer):
+        return [Period(label="", filter="")]
+    seconds, rows = np.unique(layer["t_s"].to_numpy(float), return_index=True)
+    count = min(len(seconds), max_count)
+    offsets = np.linspace(0, len(seconds), count + 1).round().astype(int)
+
+    # A border lies halfway between two times, so that the digits which a Shapefile drops move no feature across it.
+    later_starts = offsets[1:-1]
+    borders = (seconds[later_starts - 1] + seconds[later_starts]) / 2
+
+    first_times = to_micros(layer["time"].iloc[rows[offsets[:-1]]])
+    last_times = to_micros(layer["time"].iloc[rows[offsets[1:] - 1]])
+    labels = _labels(first_times, last_times, period_s=(seconds[-1] - seconds[0]) / count)
+    return [Period(label, _filter(borders.tolist(), index)) for index, label in enumerate(labels)]
+
+
+def _is_fully_timed(layer: pd.DataFrame) -> bool:
+    """Whether there are rows, and each has a ``time`` and a ``t_s``."""
+    seconds = layer["t_s"]
+    if layer.empty or seconds.dtype.kind not in "iuf" or seconds.isna().any():
+        return False
+    return len(_known_times(layer, "time")) == len(layer)
+
+
+def _filter(borders: list[float], index: int) -> str:
+    """An expression for one period. The first has no lower border, and the last no upper one."""
+    conditions = []
+    if index > 0:
+        conditions.append(f'"t_s" >= {borders[index - 1]!r}')
+    if index < len(borders):
+        conditions.append(f'"t_s" < {borders[index]!r}')
+    return " AND ".join(conditions)
+
+
+def _labels(first_times: np.ndarray, last_times: np.ndarray, period_s: float) -> list[str]:
+    """Each period's times, with no more detail than tells the periods apart, and without a date that all share."""
+    unit = _unit_for(period_s)
+    firsts = _as_text(first_times, unit)
+    lasts = _as_text(last_times, unit)
+    first_date = firsts[0].partition(" ")[0]
+    last_date = lasts[-1].partition(" ")[0]
+    if first_date == last_date:
+        firsts = [text.partition(" ")[-1] for text in firsts]
+        lasts = [text.partition(" ")[-1] for text in lasts]
+    return [_label(first, last) for first, last in zip(firsts, lasts, strict=True)]
+
+
+def _unit_for(period_s: float) -> str:
+    """A unit of numpy's datetime64. A single time, whose period is 0, is given to the minute."""
+    if 0 < period_s < _MILLISECONDS_BELOW_S:
+        return "ms"
+    if 0 < period_s < _SECONDS_BELOW_S:
+        return "s"
+    if period_s > _DATES_ABOVE_S:
+        return "D"
+    return "m"
+
+
+def _as_text(micros: np.ndarray, unit: str) -> list[str]:
+    times = micros.view("datetime64[us]").astype(f"datetime64[{unit}]")
+    return [str(time).replace("T", " ") for time in times]
+
+
+def _label(first: str, last: str) -> str:
+    """A span of time. Where it has both dates and times of day, the year is not repeated.
+
+    >>> _label("2022-04-19 23:49", "2022-04-20 02:49"), _label("12:00", "12:00")
+    ('2022-04-19 23:49 – 04-20 02:49', '12:00')
+    """
+    if first == last:
+        return first
+    if " " in first:
+        year = first[: len("YYYY-")]
+        last = last.removeprefix(year)
+    return f"{first} – {last}"
