@@ -1,4 +1,4 @@
-"""What a source names: which files, in which order, and whether they are tables or frames."""
+"""What a source names: which files, in which order, and whether they hold tables or frames."""
 
 import glob
 import os
@@ -8,121 +8,116 @@ from pathlib import Path
 from typing import Any
 
 from sthelix_geo.errors import InputError, listed, warn
-from sthelix_geo.io.results.stored import read_meta
+from sthelix_geo.io import formats
+from sthelix_geo.io.filenames import remote_path, suffix_of
+from sthelix_geo.io.formats import Content, families, family_of, format_in_memory, is_data_set, known_format
+from sthelix_geo.io.results.names import find_result
 
-NETCDF = {".nc", ".nc4", ".cdf", ".netcdf"}
-TEXT_TABLES = {".csv", ".tsv", ".txt"}
-_GRIB = {".grib", ".grib1", ".grib2", ".grb", ".grb2"}
-_PICTURES = {".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".webp"}
-_RASTERS = {".tif", ".tiff", ".geotiff", ".vrt", ".img", ".jp2", ".asc", ".bil", ".h5", ".hdf", ".gif"}
-_VECTORS = {".shp", ".gpkg", ".geojson", ".json", ".geojsonl", ".fgb", ".gml", ".kml", ".kmz", ".gpx", ".zip", ".tab"}
-_VECTORS |= {".parquet", ".geoparquet", ".feather", ".sqlite", ".gdb", ".mif"}
-_FRAMES, _TABLES = _RASTERS | NETCDF | _GRIB | _PICTURES, _VECTORS | TEXT_TABLES | {".xlsx", ".ods"}
+NETCDF = frozenset(formats.NETCDF.endings)
+
+# Files that lie beside a data set: metadata, overviews, indexes, styles, world files and a GeoPackage's journals.
 _SIDECAR = re.compile(r"\.(xml|ovr|msk|prj|dbf|shx|cpg|sb[nx]|qix|qml|qmd|idx|hdr|wld|[a-z]{2}w|gpkg-\w+)$", re.I)
-_FAMILIES = (_RASTERS, NETCDF, _GRIB, _VECTORS, _PICTURES, _TABLES)
-_REMOTE = {"http://": "/vsicurl/http://", "https://": "/vsicurl/https://", "s3://": "/vsis3/", "gs://": "/vsigs/"}
+_HIDDEN_PREFIXES = (".", "~$")  # Microsoft Office begins its lock files with ~$
+_WILDCARD = re.compile(r"[*?\[]")
+_DIGITS = re.compile(r"([0-9]+)")
+_CONTENT_WORDS = {Content.FRAMES: "rasters", Content.TABLE: "vector files", None: "rasters or vector files"}
 
 
-def suffix_of(path: Path) -> str:
-    """The ending that tells a file's format, under any ``.gz`` and before an address's query."""
-    name = path.name.partition("?")[0] if is_remote(path) else path.name
-    return Path(name.lower().removesuffix(".gz")).suffix
-
-
-def is_remote(path: Path) -> bool:
-    return path.as_posix().startswith("/vsi")
-
-
-def gdal_name(path: Path) -> str:
-    """What GDAL calls a file. A Path halves the slashes of an address."""
-    name = re.sub(r"(/vsicurl/https?:/)", r"\1/", path.as_posix()) if is_remote(path) else str(path.absolute())
-    return "/vsigzip/" * (path.suffix.lower() == ".gz") + name
-
-
-def local_file(path: Path, what: str) -> Path:
-    if is_remote(path):
-        raise InputError(f"{path.name} is an address, and {what} is read only from a disk. Download it first.")
-    return path
+def items_of(source: Any) -> list[Any]:
+    """The items of a list or tuple, or else the source as the only item."""
+    return list(source) if isinstance(source, list | tuple) else [source]
 
 
 def is_path(source: Any) -> bool:
-    items = source if isinstance(source, list | tuple) else [source]
-    return all(isinstance(item, str | os.PathLike) for item in items)
+    """Whether a source is a path, folder or pattern, or a list of them."""
+    return all(isinstance(item, str | os.PathLike) for item in items_of(source))
 
 
 def expand(source: Any, *, frames: bool | None = None) -> list[Path]:
     """The files that paths, folders and patterns name, with ``frame2`` before ``frame10``.
 
-    From a folder come the files of its main format, among the rasters only or the tables only if ``frames`` says which.
+    From a folder come the files of its commonest format. If ``frames`` is True only rasters are counted, and if it is
+    False only tables.
     """
     if not is_path(source):
         raise InputError(
             f"A {type(source).__name__} cannot be read. Give a path, folder or pattern, a list of them, a "
             "GeoDataFrame, an open fiona collection or an xarray DataArray."
         )
-    files = [
-        file for item in (source if isinstance(source, list | tuple) else [source]) for file in _named(item, frames)
-    ]
-    # A shell hands over the sidecar files too.
-    files = [file for file in files if not _SIDECAR.search(file.name)] or files
+    wanted = None
+    if frames is not None:
+        wanted = Content.FRAMES if frames else Content.TABLE
+    files: list[Path] = []
+    for item in items_of(source):
+        files += _files_named(os.fspath(item), wanted)
     if not files:
         raise InputError("No input was given. Name a file, a folder or a pattern.")
-    return sorted(dict.fromkeys(files), key=_natural)
+    # A shell that expands a pattern hands over the sidecar files too.
+    data_files = [file for file in files if not _SIDECAR.search(file.name)]
+    return sorted(dict.fromkeys(data_files or files), key=_natural_order)
 
 
 def holds_frames(source: Any, files: list[Path], threshold_given: bool) -> bool:
-    """Whether a source is raster frames rather than outlines or points."""
+    """Whether a source is raster frames rather than outlines or points.
+
+    ``files`` is empty for a source in memory. Files of no known format are frames if a threshold was given.
+    """
     if not files:
-        return hasattr(source, "dims")
-    suffixes = {suffix_of(file) for file in files}
-    if suffixes & _FRAMES and suffixes & _TABLES:
-        raise InputError(f"The inputs mix rasters and tables ({listed(sorted(suffixes))}). Give one kind.")
-    return bool(suffixes & _FRAMES) or (threshold_given and not suffixes & _TABLES)
+        return format_in_memory(source, Content.FRAMES) is not None
+    entries = [known_format(file) for file in files]
+    contents = {entry.holds for entry in entries if entry is not None}
+    if len(contents) > 1:
+        endings = sorted({suffix_of(file) for file in files})
+        raise InputError(f"The inputs mix rasters and tables ({listed(endings)}). Give one kind.")
+    return Content.FRAMES in contents if contents else threshold_given
 
 
-def _natural(path: Path) -> list[Any]:
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", str(path)))]
+def _natural_order(path: Path) -> list[Any]:
+    """A sort key in which runs of digits count as numbers."""
+    parts: list[Any] = _DIGITS.split(str(path))
+    parts[1::2] = map(int, parts[1::2])
+    return parts
 
 
-def _named(item: str | os.PathLike[str], frames: bool | None) -> list[Path]:
-    text = os.fspath(item)
-    for scheme, prefix in _REMOTE.items():
-        if text.startswith(scheme):
-            return [Path(prefix + text.removeprefix(scheme))]
-    if is_remote(Path(text)):
-        return [Path(text)]
-    path = Path(os.path.expanduser(text))  # noqa: PTH111, which would raise on ~$book.xlsx
-    if text and os.path.isdir(path) and path.suffix.lower() != ".gdb":  # noqa: PTH112
-        return _main_format(path, [file for file in path.iterdir() if file.is_file()], frames)
-    if text and os.path.exists(path):  # noqa: PTH110, which would raise on a name that is too long
+def _files_named(text: str, wanted: Content | None) -> list[Path]:
+    """The files that one address, path, folder or pattern names."""
+    address = remote_path(text)
+    if address is not None:
+        return [address]
+    # pathlib would raise on ~$book.xlsx, and on a name that is too long.
+    path = Path(os.path.expanduser(text))  # noqa: PTH111
+    if text and os.path.isdir(path) and not is_data_set(path):  # noqa: PTH112
+        return _files_of_commonest_format(path, wanted)
+    if text and os.path.exists(path):  # noqa: PTH110
         return [path]
-    if not re.search(r"[*?\[]", text):
+    if not _WILDCARD.search(text):
         raise InputError(f"The input {text!r} does not exist. Check the path.")
-    matches = [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207
-    if not (matches := [match for match in matches if match.is_file()]):
-        raise InputError(f"The pattern {text} matches no file. Check the folder and the ending.")
-    return matches
-
-
-def _main_format(folder: Path, files: list[Path], frames: bool | None) -> list[Path]:
-    wanted = _FRAMES | _TABLES if frames is None else _FRAMES if frames else _TABLES
-    files = [file for file in files if suffix_of(file) in wanted and not file.name.startswith((".", "~$"))]
-    files = [file for file in files if not _is_result(file)]
+    matches = map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
+    files = [match for match in matches if match.is_file()]
     if not files:
-        kind = "rasters" if frames else "vector files" if frames is False else "rasters or vector files"
-        raise InputError(f"The folder {folder} holds no {kind}. Name the files, or give a pattern.")
-    family = {file: next(i for i, known in enumerate(_FAMILIES) if suffix_of(file) in known) for file in files}
-    counts = Counter(family.values())
-    main = max(sorted(counts), key=counts.__getitem__)
-    if others := sorted(file.name for file in files if family[file] != main):
-        warn(f"Files of another format in {folder} were left out: {listed(others, 3)}.")
-    return [file for file in files if family[file] == main]
+        raise InputError(f"The pattern {text} matches no file. Check the folder and the ending.")
+    return files
 
 
-def _is_result(file: Path) -> bool:
-    suffix = file.suffix.lower()
-    name = file.with_name(file.stem.rpartition("_")[0] + ".shp") if suffix == ".shp" else file
-    return (
-        suffix in (".gpkg", ".shp", ".json")
-        and read_meta(file.with_suffix(".shp") if suffix == ".json" else name) is not None
-    )
+def _files_of_commonest_format(folder: Path, wanted: Content | None) -> list[Path]:
+    family_of_file = _inputs_in(folder, wanted)
+    if not family_of_file:
+        raise InputError(f"The folder {folder} holds no {_CONTENT_WORDS[wanted]}. Name the files, or give a pattern.")
+    counts = Counter(family_of_file.values())
+    commonest = max(families(), key=lambda family: counts[family])
+    others = sorted(file.name for file, family in family_of_file.items() if family != commonest)
+    if others:
+        warn(f"Files of another format in {folder} were left out: {listed(others, most=3)}.")
+    return [file for file, family in family_of_file.items() if family == commonest]
+
+
+def _inputs_in(folder: Path, wanted: Content | None) -> dict[Path, str]:
+    """Each file in a folder that could be input, with the family of its format. An earlier result is not input."""
+    family_of_file = {}
+    for file in folder.iterdir():
+        if file.name.startswith(_HIDDEN_PREFIXES) or not file.is_file():
+            continue
+        entry = known_format(file, wanted)
+        if entry is not None and find_result(file) is None:
+            family_of_file[file] = family_of(entry)
+    return family_of_file

@@ -1,34 +1,47 @@
 """`describe`: what an input holds, and how to build it."""
 
-import os
-import shlex
 import textwrap
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import shapely
 
 from sthelix_geo._core.times import span_text, time_text, to_micros, to_stamps
-from sthelix_geo.detect.mask import undeclared_nodata
+from sthelix_geo._core.units import MICROS_PER_S
 from sthelix_geo.errors import InputError, SthelixWarning, counted, listed
+from sthelix_geo.ground.grid import Grid
 from sthelix_geo.io.rasters.frames import open_frames
 from sthelix_geo.io.sources import expand, holds_frames, is_path
-from sthelix_geo.io.tables.fields import time_candidates
 from sthelix_geo.io.tables.points import read_points
 from sthelix_geo.io.tables.polygons import read_outlines
-from sthelix_geo.io.tables.table import read_table
+from sthelix_geo.io.tables.table import Table, read_table
+from sthelix_geo.io.tables.timefields import time_candidates
 from sthelix_geo.io.tables.trackids import id_candidates
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.helixes import ReadOptions
+from sthelix_geo.options.scopes import InputKind
+from sthelix_geo.pipeline.suggestions import (
+    NO_CRS_NOTE,
+    SAMPLED_FRAMES,
+    sample_values,
+    suggest_command,
+    suggest_crs,
+    suggest_threshold,
+)
 from sthelix_geo.summary import length_text
 
-_SAMPLED_FRAMES, _SAMPLED_PIXELS = 5, 500_000
-_WHY = {
-    "input_crs": "No CRS is stated. Put the true one in place of local, unless the data lie on a flat plane in metres.",
+_LINE_CHARACTERS = 110
+_LABEL_CHARACTERS = 11
+_FIELDS_LISTED = 200
+_CHOICES_LISTED = 40
+_GAP_STEPS = 1.5  # a step longer than this many usual steps is mentioned: one missing frame makes two
+
+# The notes on options for which the value taken is only a stand-in.
+_STAND_IN_NOTES = {
+    "input_crs": NO_CRS_NOTE,
     "step": "No times are stated. Put the true `step` in place of 1h, and add `start`.",
     "single": "All points are taken as one track. If a field tells several apart, give it as `id_field` instead.",
 }
@@ -36,9 +49,37 @@ _WHY = {
 
 @dataclass(repr=False)
 class Description:
-    """What an input holds. ``options`` are those with which `build` would read it, and ``notes`` what to check."""
+    """What an input holds, and how to build it. `describe` returns one, and printing it gives a short report.
 
-    kind: str  # "frames", "outlines" or "points"
+    Attributes
+    ----------
+    kind : str
+        ``"frames"``, ``"outlines"`` or ``"points"``.
+    size : str
+        How much the input holds, in words.
+    crs : pyproj.CRS
+        The CRS in which it is read.
+    crs_label : str
+        A short name for that CRS.
+    times : pandas.DatetimeIndex
+        Its distinct times in order, in UTC.
+    fields : list of str
+        The fields of a table, with the time marked, or the variable of frames.
+    value_range : tuple of float or None
+        The least and the greatest physical value in a sample of the frames.
+    unit : str
+        The unit of those values, if the input states one.
+    threshold : float or None
+        The value that best parts the high values of the frames from the low.
+    options : dict
+        The options with which `build` would read the input: those given, and those assumed.
+    notes : list of str
+        What was assumed or left out, and should be checked.
+    command : str
+        A shell command that builds the input. It is empty for a source in memory.
+    """
+
+    kind: str
     size: str
     crs: Any
     crs_label: str
@@ -52,28 +93,49 @@ class Description:
     command: str = ""
 
     def __repr__(self) -> str:
-        lines = {self.kind.capitalize(): self.size, "CRS": self.crs_label, "Times": self._times()}
-        lines["Variable" if self.kind == "frames" else "Fields"] = listed(self.fields, 200)
-        if self.value_range:
-            lines["Values"] = f"{self.value_range[0]:.6g} to {self.value_range[1]:.6g} {self.unit}"
-        if self.threshold is not None:
-            lines["Threshold"] = (
-                f"{self.threshold:g} is suggested: it best parts high values from low. Your field may have its own."
-            )
-        rows = [*lines.items(), *(("Check", note) for note in self.notes)]
-        text = [
-            textwrap.fill(value, 110, initial_indent=f"{key:<11}", subsequent_indent=" " * 11) for key, value in rows
-        ]
-        return "\n".join([*filter(None, text), *(["", "To build it:", self.command] if self.command else [])])
+        lines = [_labelled(label, text) for label, text in self._rows() if text]
+        if self.command:
+            lines += ["", "To build it:", self.command]
+        return "\n".join(lines)
 
-    def _times(self) -> str:
-        micros = to_micros(self.times)
-        if len(micros) < 2:
-            return f"{time_text(micros[0])} UTC" if len(micros) else "none"
-        steps = np.diff(micros) / 1e6
-        longest = f" and at most {span_text(steps.max())}" if steps.max() > 1.5 * np.median(steps) else ""
-        ends = f"from {time_text(micros[0])} to {time_text(micros[-1])} UTC"
-        return f"{len(micros):,} {ends}, usually {span_text(float(np.median(steps)))} apart{longest}"
+    def _rows(self) -> list[tuple[str, str]]:
+        """The label and the text of each row of the report."""
+        rows = [
+            (self.kind.capitalize(), self.size),
+            ("CRS", self.crs_label),
+            ("Times", _times_text(to_micros(self.times))),
+            ("Variable" if self.kind == "frames" else "Fields", listed(self.fields, _FIELDS_LISTED)),
+        ]
+        if self.value_range:
+            lowest, highest = self.value_range
+            rows.append(("Values", f"{lowest:.6g} to {highest:.6g} {self.unit}"))
+        if self.threshold is not None:
+            advice = "it best parts high values from low. Your field may have its own."
+            rows.append(("Threshold", f"{self.threshold:g} is suggested: {advice}"))
+        return rows + [("Check", note) for note in self.notes]
+
+
+def _labelled(label: str, text: str) -> str:
+    return textwrap.fill(
+        text,
+        _LINE_CHARACTERS,
+        initial_indent=label.ljust(_LABEL_CHARACTERS),
+        subsequent_indent=" " * _LABEL_CHARACTERS,
+    )
+
+
+def _times_text(micros: np.ndarray) -> str:
+    if len(micros) == 0:
+        return "none"
+    if len(micros) == 1:
+        return f"{time_text(micros[0])} UTC"
+    steps_s = np.diff(micros) / MICROS_PER_S
+    usual_s = float(np.median(steps_s))
+    period = f"from {time_text(micros[0])} to {time_text(micros[-1])} UTC"
+    text = f"{len(micros):,} {period}, usually {span_text(usual_s)} apart"
+    if steps_s.max() > _GAP_STEPS * usual_s:
+        text += f" and at most {span_text(steps_s.max())}"
+    return text
 
 
 @keywords_from(ReadOptions)
@@ -81,139 +143,159 @@ def describe(source: Any, **options: Any) -> Description:
     """Tell an input's times, CRS, fields or variable and range of values, and suggest a threshold.
 
     Where `build` would ask for an option, this takes the likeliest value, and says so in its notes.
+
+    Parameters
+    ----------
+    source : path, list of paths, DataFrame, fiona collection or xarray object
+        Anything that `build` reads. A path may be a file, a folder or a pattern.
+
+    Returns
+    -------
+    Description
+        What was found, with the options and the command that build it.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> fixes = pd.DataFrame({"t_s": [0, 60], "lon": [24.94, 24.95], "lat": [60.17, 60.17]})
+    >>> found = describe(fixes)
+    >>> found.kind, found.size, found.options
+    ('points', '2 fixes in 1 track', {'time_unit': 's'})
     """
-    options, notes = {name: value for name, value in options.items() if value is not None}, []
+    given = {name: value for name, value in options.items() if value is not None}
     files = expand(source) if is_path(source) else []
-    look = _frames if holds_frames(source, files, False) else _table
+    is_frames = holds_frames(source, files, threshold_given=False)
+    description = _describe_by_assuming(files or source, given, is_frames)
+    if files:
+        description.command = suggest_command(source, files, description.options)
+    return description
+
+
+def _describe_by_assuming(source: Any, options: dict[str, Any], is_frames: bool) -> Description:
+    """Read the source again and again, each time with the option that the last refusal asked for."""
+    read = _describe_frames if is_frames else _describe_table
+    assumptions = []
     while True:
         try:
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", SthelixWarning)
-                found = look(files or source, ReadOptions.parse(options))
-            break
+            description = _with_warnings_as_notes(read, source, ReadOptions.parse(options))
         except InputError as error:
-            name, values = error.asks or ("", ())
-            if not values or (name in options and name != "level") or options.get(name) == values[0]:
+            name, choices = error.asks or ("", ())
+            if not choices or not _may_assume(name, choices[0], options):
                 raise
-            note = _WHY.get(name) or f"`{name}` could be {listed(values, 40)}. The first is taken here."
-            options[name] = values[0]
-            if name == "input_crs" and look is _table:
-                options[name], note = _likely_crs(files or source, ReadOptions.parse(options))
-            elif name == "time_unit":
-                note += " Add `start` to give the numbers a date."
-            notes.append(note)
-    notes += [str(warning.message) for warning in caught if warning.category is SthelixWarning]
-    options |= found.options
-    command = _command(source, files, options) if files else ""
-    return replace(found, options=options, notes=notes + found.notes, command=command)
+            options = options | {name: choices[0]}
+            if name == "input_crs" and not is_frames:
+                options[name], note = suggest_crs(source, ReadOptions.parse(options))
+            else:
+                note = _assumption_note(name, choices)
+            assumptions.append(note)
+        else:
+            return replace(description, options=options | description.options, notes=assumptions + description.notes)
 
 
-def _likely_crs(source: Any, local: ReadOptions) -> tuple[str, str]:
-    """What coordinates without a CRS look like. This is only ever a suggestion: `build` takes none unasked."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", SthelixWarning)
-        table = read_table(source, local)
-    xy = shapely.get_coordinates(table.geometry) if table.xy is None else table.xy
-    if not len(xy := xy[np.isfinite(xy).all(axis=1)]):
-        return "local", _WHY["input_crs"]
-    low, high = xy.min(axis=0), xy.max(axis=0)
-    found = f"No CRS is stated, and x runs from {low[0]:.7g} to {high[0]:.7g}, y from {low[1]:.7g} to {high[1]:.7g}."
-    if low[0] < -180 or high[0] > 360 or low[1] < -90 or high[1] > 90:
-        return "local", f"{found} Put the true CRS in place of local, unless that is a flat plane in metres."
-    # As metres, these would be steps of millimetres, or a small scene far from its own origin.
-    steps = np.hypot(*np.diff(xy, axis=0).T)
-    if (steps.any() and np.median(steps[steps > 0]) < 0.005) or np.abs(xy).min(axis=0).max() > max(high - low) + 10:
-        return "EPSG:4326", f"{found} They look like degrees, so EPSG:4326 is taken. If they are metres, put local."
-    return "local", f"{found} They are taken as metres on a flat plane. If they are degrees, put EPSG:4326 for local."
+def _may_assume(name: str, value: Any, options: dict[str, Any]) -> bool:
+    """An option is never changed once it has a value. Only ``level`` grows, by one axis at a time."""
+    if name == "level":
+        return options.get(name) != value
+    return name not in options
 
 
-def _command(source: Any, files: list[Path], options: dict[str, Any]) -> str:
-    given = [os.fspath(item) for item in (source if isinstance(source, list | tuple) else [source])]
-    if (
-        len(given) > 3
-        and len(pattern := sorted(files[0].parent.glob("*" + files[0].suffix))) == len(files)
-        and set(pattern) == set(files)
-    ):
-        given = [str(files[0].with_name("*" + files[0].suffix))]
-    words = ["sthelix", "build", *(os.curdir + os.sep + name if name.startswith("-") else name for name in given)]
-    for name, value in options.items():
-        flag = "--" + name.replace("_", "-")
-        words += (
-            [flag] * value
-            if isinstance(value, bool)
-            else [flag, f"{value:.10g}" if isinstance(value, float) else str(value)]
-        )
-    output = next(name for n in range(1, 10**6) if not Path(name := f"helixes{n if n > 1 else ''}.gpkg").exists())
-    return " ".join(map(_quoted, [*words, "-o", output]))
+def _assumption_note(name: str, choices: Any) -> str:
+    if name in _STAND_IN_NOTES:
+        return _STAND_IN_NOTES[name]
+    note = f"`{name}` could be {listed(choices, _CHOICES_LISTED)}. The first is taken here."
+    if name == "time_unit":
+        note += " Add `start` to give the numbers a date."
+    return note
 
 
-def _quoted(word: str) -> str:
-    quoted = shlex.quote(word)
-    return f'"{word}"' if os.name == "nt" and quoted != word else quoted
+def _with_warnings_as_notes(
+    read: Callable[[Any, ReadOptions], Description], source: Any, options: ReadOptions
+) -> Description:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", SthelixWarning)
+        description = read(source, options)
+    warned = [str(warning.message) for warning in caught if warning.category is SthelixWarning]
+    return replace(description, notes=warned + description.notes)
 
 
-def _table(source: Any, options: ReadOptions) -> Description:
+def _describe_table(source: Any, options: ReadOptions) -> Description:
     table = read_table(source, options)
-    fields, notes = list(table.fields), []
-    if table.holds_points:
+    kind = _kind_of_table(table, options)
+    options.refuse_inapplicable(kind)
+    if kind is InputKind.POINTS:
         fixes = read_points(table, options)
-        kind, times = "points", fixes.time
+        times = fixes.time
         size = f"{counted(len(times), 'fix', 'fixes')} in {counted(len(fixes.ids), 'track')}"
     else:
-        kind, times = "outlines", read_outlines(table, options).table["time"].to_numpy()
+        times = read_outlines(table, options).table["time"].to_numpy()
         size = counted(len(times), "outline")
-        if not (options.id_field or options.single) and (names := id_candidates(table.fields)):
-            notes.append(
-                f"Outlines will be tracked. If {listed(names)} tells the objects apart, give it as `id_field`."
-            )
-    dated = options.time_field or (not options.step and next(iter(time_candidates(table.fields, options)), None))
-    fields = [f"{name} (the time)" if name == dated else name for name in fields]
+    time_field = _time_field(table, options)
     return Description(
-        kind, size, table.ground.crs, table.ground.label, to_stamps(np.unique(times)), fields, notes=notes
+        kind="points" if kind is InputKind.POINTS else "outlines",
+        size=size,
+        crs=table.ground.crs,
+        crs_label=table.ground.label,
+        times=to_stamps(np.unique(times)),
+        fields=[f"{name} (the time)" if name == time_field else name for name in table.fields],
+        notes=_notes_on_tracking(table) if kind is InputKind.OUTLINES else [],
     )
 
 
-def _frames(source: Any, options: ReadOptions) -> Description:
+def _kind_of_table(table: Table, options: ReadOptions) -> InputKind:
+    if table.holds_points:
+        return InputKind.POINTS
+    return InputKind.OUTLINES_WITH_IDS if options.id_field or options.single else InputKind.OUTLINES
+
+
+def _time_field(table: Table, options: ReadOptions) -> str | None:
+    if options.time_field or options.step:
+        return options.time_field
+    candidates = time_candidates(table.fields, options)
+    return candidates[0] if candidates else None
+
+
+def _notes_on_tracking(table: Table) -> list[str]:
+    names = id_candidates(table.fields)
+    if not names:
+        return []
+    return [f"Outlines will be tracked. If {listed(names)} tells the objects apart, give it as `id_field`."]
+
+
+def _describe_frames(source: Any, options: ReadOptions) -> Description:
+    options.refuse_inapplicable(InputKind.FRAMES)
     frames = open_frames(source, options)
-    grid, values, ends, fill = frames[0].grid, [], [], None
-    for index in np.unique(np.linspace(0, len(frames) - 1, _SAMPLED_FRAMES).astype(int)):
-        pixels = frames[index].read()
-        if fill is None and options.nodata is None:
-            fill = next(iter(undeclared_nodata(pixels)), None)
-        seen = pixels.raw[replace(pixels, fills=(*pixels.fills, *([] if fill is None else [fill]))).seen()]
-        values.append(seen[:: len(seen) // _SAMPLED_PIXELS + 1].astype(float) * pixels.scale + pixels.offset)
-        ends += [float(end(seen)) * pixels.scale + pixels.offset for end in (np.min, np.max) if len(seen)]
-    side = grid.pixel_sizes(np.array([grid.shape[1] / 2]), np.array([grid.shape[0] / 2]))[0][0]
-    size = f"{len(frames):,} of {grid.shape[1]:,} × {grid.shape[0]:,} pixels, each up to {length_text(side)} wide"
-    times, variables = to_stamps(np.array([frame.time for frame in frames])), list(filter(None, [frames[0].variable]))
-    found = Description("frames", size, grid.ground.crs, grid.ground.label, times, variables, unit=frames[0].unit)
-    if fill is not None:
-        found.options["nodata"] = fill
-        found.notes.append(
-            f"The value {fill:.10g} looks like a fill, and is taken as `nodata`, though no file says so."
+    first = frames[0]
+    sample = sample_values(frames, find_fill=options.nodata is None)
+    description = Description(
+        kind="frames",
+        size=_frames_text(len(frames), first.grid),
+        crs=first.grid.ground.crs,
+        crs_label=first.grid.ground.label,
+        times=to_stamps(np.array([frame.time for frame in frames])),
+        fields=[first.variable] if first.variable else [],
+        value_range=sample.value_range,
+        unit=first.unit,
+    )
+    if sample.fill is not None:
+        description.options["nodata"] = sample.fill
+        description.notes.append(
+            f"The value {sample.fill:.10g} looks like a fill, and is taken as `nodata`, though no file says so."
         )
-    if ends:
-        found.value_range, found.threshold = (min(ends), max(ends)), suggest_threshold(np.concatenate(values))
-        found.options["threshold"] = found.threshold
-        if len(frames) > _SAMPLED_FRAMES:
-            found.notes.append(f"The values are those of {_SAMPLED_FRAMES} frames, evenly spread.")
-    else:
-        found.options["threshold"] = 1.0
-        found.notes.append("Every pixel that was looked at is nodata, so the `threshold` of 1 is only a stand-in.")
-    return found
+    if sample.value_range is None:
+        description.options["threshold"] = 1.0
+        description.notes.append(
+            "Every pixel that was looked at is nodata, so the `threshold` of 1 is only a stand-in."
+        )
+        return description
+    description.threshold = suggest_threshold(sample.values)
+    description.options["threshold"] = description.threshold
+    if len(frames) > SAMPLED_FRAMES:
+        description.notes.append(f"The values are those of {SAMPLED_FRAMES} frames, evenly spread.")
+    return description
 
 
-def suggest_threshold(values: np.ndarray) -> float:
-    """Otsu's threshold, rounded to a figure that one would type.
-
-    >>> suggest_threshold(np.array([0, 0, 0, 1, 1, 39, 40, 41.0]))
-    20.0
-    """
-    levels, counts = np.unique(values, return_counts=True)
-    if len(levels) == 1:
-        return float(levels[0])
-    below, sums = np.cumsum(counts)[:-1], np.cumsum(counts * (levels - levels[0]))
-    gap = (sums[-1] - sums[:-1]) / (len(values) - below) - sums[:-1] / below
-    best = np.argmax(below * (len(values) - below) * gap**2)
-    middle = (levels[best] + levels[best + 1]) / 2
-    return float(round(middle, -int(np.floor(np.log10(gap[best] / 4)))))
+def _frames_text(count: int, grid: Grid) -> str:
+    """The size of the frames, and of the pixel in their middle."""
+    height, width = grid.shape
+    longest_sides = grid.pixel_sizes(np.array([width / 2]), np.array([height / 2]))[0]
+    return f"{count:,} of {width:,} × {height:,} pixels, each up to {length_text(longest_sides[0])} wide"

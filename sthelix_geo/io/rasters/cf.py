@@ -1,267 +1,143 @@
-"""Frames that follow the CF conventions: NetCDF files, and xarray objects."""
+"""A variable that follows the CF conventions, cut into frames. NetCDF files and xarray objects share this."""
 
-import functools
 import re
 from collections.abc import Callable
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from sthelix_geo.errors import InputError, listed, need
+from sthelix_geo.errors import InputError, listed
 from sthelix_geo.ground.grid import Grid
-from sthelix_geo.io.rasters.cfaxes import Variable, Variables, horizontal, is_coordinate, time_axis, times_of
-from sthelix_geo.io.rasters.pixels import LIBRARY_LOCK, Frame, Pixels, SharedFile, UnreadableFrameError
-from sthelix_geo.io.sources import local_file
+from sthelix_geo.io.rasters.cfgrid import horizontal_axes
+from sthelix_geo.io.rasters.cftimes import StepTime, step_times, time_coordinate
+from sthelix_geo.io.rasters.cfvariables import NAMES_LISTED, CfSource
+from sthelix_geo.io.rasters.pixels import Frame, GridCache, Pixels
 from sthelix_geo.options.inputs import FrameOptions
 
 Index = tuple[int | slice, ...]
 
-
-def netcdf_frames(path: Path, options: FrameOptions, grids: dict[Any, Grid], alone: bool) -> list[Frame]:
-    if local_file(path, "NetCDF").suffix.lower() == ".gz":
-        raise InputError(f"{path.name} is compressed as a whole. Unpack it first, with gunzip.")
-    try:
-        with LIBRARY_LOCK, _open(path) as file:
-            variables = _netcdf_variables(file)
-            data = _data_variable(variables, options, path.name)
-            attributes, name = _with_default_fill(data), data.name
-            _refuse_if_cut_short(path, file)
-
-            def loader(count: int) -> Callable[[Index, bool], Callable[[], Pixels]]:
-                shared = SharedFile(functools.partial(_open, path), count, exclusive=True)
-                return lambda index, flip: functools.partial(shared.use, _read_stored, name, attributes, index, flip)
-
-            return _frames(_in_scope(variables, data), data, file.__dict__, path.name, options, grids, loader)
-    except (OSError, RuntimeError) as error:
-        raise UnreadableFrameError(path.name, error) from None
+_BAND_DIM = "band"  # as rioxarray calls the bands of a raster
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
-def xarray_frames(source: Any, options: FrameOptions) -> list[Frame]:
-    """A DataArray or Dataset. A lazy one is read a frame at a time."""
-    arrays = (
-        dict(source.variables)
-        if hasattr(source, "data_vars")
-        else {**source.coords.variables, source.name or "values": source.variable}
-    )
-    variables = {
-        str(name): Variable(str(name), array.dims, array.shape, array.dtype, _with_mapping(array), array.to_numpy)
-        for name, array in arrays.items()
-    }
-    data = (
-        _data_variable(variables, options, "The array") if hasattr(source, "data_vars") else [*variables.values()][-1]
-    )
-    array = next(array for name, array in arrays.items() if str(name) == data.name)
-    quantum = abs(float(array.encoding.get("scale_factor", 0)))
-    # xarray leaves the valid range in packed units when it unpacks the values.
-    attributes = {key: value for key, value in data.attrs.items() if not (quantum and key.startswith("valid_"))}
+@dataclass(frozen=True)
+class FramePlan:
+    """Where each frame lies in a variable, and when it was."""
 
-    def read(index: Index, flip: bool) -> Pixels:
-        return _pixels(array[index].to_numpy(), attributes, flip, quantum)
+    source: CfSource
+    grid: Grid
+    indices: list[Index]
+    times: list[StepTime]
+    transposed: bool
+    """The variable has its columns before its rows."""
 
-    return _frames(
-        variables,
-        data,
-        source.attrs,
-        "The array",
-        options,
-        {},
-        lambda _: lambda *where: functools.partial(read, *where),
-    )
+    def frames(self, read: Callable[[Index, bool], Pixels]) -> list[Frame]:
+        """The frames, each of which will be loaded by ``read(index, transposed)``."""
+        source = self.source
+        has_several = len(self.indices) > 1
+        return [
+            Frame(
+                name=f"{source.name}, step {number}" if has_several else source.name,
+                grid=self.grid,
+                load=partial(read, index, self.transposed),
+                time=time.micros,
+                tag=source.attrs.get("time_coverage_start"),
+                unit=source.data.units,
+                variable=source.data.name,
+                calendar=time.calendar,
+            )
+            for number, (index, time) in enumerate(zip(self.indices, self.times, strict=True), 1)
+        ]
 
 
-def _with_mapping(array: Any) -> dict[str, Any]:
-    return {key: value for key, value in array.encoding.items() if key in ("grid_mapping", "coordinates")} | array.attrs
+def plan_frames(source: CfSource, options: FrameOptions, grids: GridCache) -> FramePlan:
+    """Give each dimension of the data its part: rows, columns, time, or one level to take."""
+    data = source.data
+    grid, row_dim, column_dim = horizontal_axes(source, options.input_crs, grids)
+    extra_sizes = {dim: size for dim, size in data.sizes.items() if dim not in (row_dim, column_dim)}
+    coordinate = time_coordinate(source, list(extra_sizes), options)
+    time_dim = coordinate.dims[0] if coordinate and coordinate.dims else None
+
+    level_sizes = {dim: size for dim, size in extra_sizes.items() if dim != time_dim}
+    levels = _chosen_levels(source, level_sizes, options)
+    open_dims = [dim for dim in level_sizes if dim not in levels]
+    if time_dim is None and len(open_dims) == 1 and options.step:  # the user says that this axis is time
+        time_dim = open_dims.pop()
+        coordinate = None
+    if open_dims:
+        raise _open_axis_error(source, open_dims[0], options.level, could_be_time=time_dim is None)
+
+    count = extra_sizes[time_dim] if time_dim else 1
+    times = step_times(coordinate, options, source.name) if coordinate else [StepTime()] * count
+    indices = [_index_of(data.dims, levels, time_dim, step) for step in range(count)]
+    transposed = data.dims.index(column_dim) < data.dims.index(row_dim)
+    return FramePlan(source, grid, indices, times[:count], transposed)
 
 
-def _open(path: Path) -> Any:
-    file = need("netCDF4", "Reading NetCDF").Dataset(path)
-    file.set_auto_maskandscale(False)
-    return file
+def _index_of(dims: tuple[str, ...], levels: dict[str, int], time_dim: str | None, step: int) -> Index:
+    whole_axis = slice(None)
+    return tuple(step if dim == time_dim else levels.get(dim, whole_axis) for dim in dims)
 
 
-def _netcdf_variables(group: Any) -> Variables:
-    """Those in a group go by their path, such as Grid/rain."""
-    prefix = f"{group.path}/".lstrip("/")
-    variables = {
-        prefix + name: Variable(
-            prefix + name, v.dimensions, v.shape, np.dtype(v.dtype), v.__dict__, functools.partial(v.__getitem__, ...)
-        )
-        for name, v in group.variables.items()
-        if isinstance(v.dtype, np.dtype) or v.dtype is str
-    }
-    for child in group.groups.values():
-        variables |= _netcdf_variables(child)
-    return variables
+def _axis_values(source: CfSource, dim: str) -> list[Any]:
+    """The values of a dimension's coordinate, or its positions if it has none."""
+    if dim in source.variables:
+        return source.variables[dim].values().tolist()
+    return list(range(source.data.sizes[dim]))
 
 
-def _in_scope(variables: Variables, data: Variable) -> Variables:
-    """The variables of the data's group and of those above it, by their own names. The nearest hides the others."""
-    above = [v for v in variables.values() if data.name.startswith(v.name[: v.name.rfind("/") + 1])]
-    names = {v.name.rpartition("/")[2]: v for v in sorted(above, key=lambda v: v.name.count("/"))}
-    return {name: v if v is data else replace(v, name=name) for name, v in names.items()}
-
-
-def _refuse_if_cut_short(path: Path, file: Any) -> None:
-    """The library reads the missing end of a classic file as zeros. The format's grammar gives its least size."""
-
-    def padded(size: int) -> int:
-        return -(-size // 4) * 4
-
-    def attributes(owner: Any) -> int:
-        sizes = {key: len(v) if isinstance(v, str | bytes) else np.asarray(v).nbytes for key, v in vars(owner).items()}
-        return 8 + sum(12 + padded(len(key)) + padded(size) for key, size in sizes.items())
-
-    if file.data_model.startswith("NETCDF3"):
-        least = 24 + attributes(file) + sum(8 + padded(len(name)) for name in file.dimensions)
-        for name, v in file.variables.items():
-            least += 20 + padded(len(name)) + 4 * v.ndim + attributes(v) + v.size * v.dtype.itemsize
-        if path.stat().st_size < least:
-            raise OSError("the file is cut short")
-
-
-def _with_default_fill(data: Variable) -> dict[str, Any]:
-    """Without a fill value of its own, a variable has NetCDF's default wherever it was never written."""
-    default = need("netCDF4", "Reading NetCDF").default_fillvals.get(data.dtype.str[1:])
-    return ({"_FillValue": default} if default and data.dtype.itemsize > 1 else {}) | data.attrs
-
-
-def _read_stored(file: Any, name: str, attributes: dict[str, Any], index: Index, flip: bool) -> Pixels:
-    return _pixels(file[name][index], attributes, flip)
-
-
-def _pixels(raw: np.ndarray, attributes: dict[str, Any], flip: bool, quantum: float = 0.0) -> Pixels:
-    stored, raw = raw.dtype, raw.T if flip else raw
-    if stored.kind == "i" and str(attributes.get("_Unsigned")).lower() == "true":
-        raw = raw.view(stored.str.replace("i", "u"))
-
-    def numbers(*keys: str) -> list[Any]:
-        found = [np.atleast_1d(attributes[key]) for key in keys if key in attributes]
-        return [n for a in found if a.dtype.kind in "iuf" for n in (a.view(raw.dtype) if a.dtype == stored else a)]
-
-    # A factor stored in single precision means the short decimal that it prints as.
-    scale, offset = (
-        float(str((numbers(key) or [unset])[0])) for key, unset in (("scale_factor", 1), ("add_offset", 0))
-    )
-    low, high = (numbers("valid_min", "valid_range") or [None])[0], (numbers("valid_range", "valid_max") or [None])[-1]
-    mask = None
-    for limit, holds in ((low, np.greater_equal), (high, np.less_equal)):
-        if limit is not None:
-            # Against the convention, some files give the range of packed values in physical units.
-            inside = holds(raw * scale + offset if raw.dtype.kind != "f" and limit.dtype.kind == "f" else raw, limit)
-            mask = inside if mask is None else mask & inside
-    fills = tuple(fill.item() for fill in numbers("_FillValue", "missing_value") if np.isfinite(fill))
-    return Pixels(raw, scale or 1.0, offset, fills, mask, abs(scale) if raw.dtype.kind in "iu" else quantum)
-
-
-def _fields(variables: Variables) -> list[str]:
-    helpers = {
-        word
-        for v in variables.values()
-        for key in ("bounds", "climatology", "coordinates", "ancillary_variables")
-        for word in str(v.attrs.get(key, "")).split()
-    }
-    return [
-        name
-        for name, v in variables.items()
-        if len(v.dims) > 1
-        and v.dtype.kind in "biuf"
-        and name.rpartition("/")[2] not in helpers
-        and not is_coordinate(v)
-        and not re.search("_b(ou)?nds$", name)
-    ]
-
-
-def _data_variable(variables: Variables, options: FrameOptions, source: str) -> Variable:
-    names = _fields(variables)
-    if options.variable in variables and len(variables[options.variable].dims) > 1:
-        return variables[options.variable]
-    if options.variable is None and len(names) == 1:
-        return variables[names[0]]
-    lacks = f"has no `variable` {options.variable}. It " if options.variable else ""
-    raise InputError(
-        f"{source} {lacks}holds {listed(names, 40) or 'no grids'}. Give one as `variable`.", asks=("variable", names)
-    )
-
-
-def _frames(
-    variables: Variables,
-    data: Variable,
-    attributes: dict[str, Any],
-    source: str,
-    options: FrameOptions,
-    grids: dict[Any, Grid],
-    loader: Callable[[int], Callable[[Index, bool], Callable[[], Pixels]]],
-) -> list[Frame]:
-    grid, y_dim, x_dim = horizontal(variables, data, attributes, options, source, grids)
-    sizes = {dim: size for dim, size in zip(data.dims, data.shape, strict=True) if dim not in (y_dim, x_dim)}
-    clock = time_axis(variables, data, list(sizes), options, source)
-    along = clock.dims[0] if clock and clock.dims else None
-    chosen = _levels(variables, {dim: size for dim, size in sizes.items() if dim != along}, options, source)
-    unsettled = [dim for dim in sizes if dim != along and dim not in chosen]
-    if along is None and len(unsettled) == 1 and options.step:
-        along, clock, unsettled = unsettled[0], None, []
-    if unsettled:
-        values = listed(
-            [
-                f"{value:g}" if isinstance(value, float) else value
-                for value in _axis_values(variables, unsettled[0], sizes[unsettled[0]])
-            ]
-        )
-        series = ", or `step` and `start` if it is time" if along is None else ""
-        raise InputError(
-            f"{source}: {data.name} has an axis {unsettled[0]} ({values}). Give the `level` to take{series}.",
-            asks=(
-                "level",
-                [
-                    f"{options.level}," * (options.level is not None) + f"{unsettled[0]}={value}"
-                    for value in _axis_values(variables, unsettled[0], sizes[unsettled[0]])
-                ],
-            ),
-        )
-    count = sizes[along] if along else 1
-    times, calendars = times_of(clock, options, source) if clock else ([None] * count, [None] * count)
-    load, flip = loader(count), data.dims.index(x_dim) < data.dims.index(y_dim)
-    return [
-        Frame(
-            source if count == 1 else f"{source}, step {i + 1}",
-            grid,
-            load(tuple(i if dim == along else chosen.get(dim, slice(None)) for dim in data.dims), flip),
-            times[i],
-            attributes.get("time_coverage_start"),
-            str(data.attrs.get("units", "")),
-            data.name,
-            calendars[i],
-        )
-        for i in range(count)
-    ]
-
-
-def _axis_values(variables: Variables, dim: str, size: int) -> list[Any]:
-    return variables[dim].values().tolist() if dim in variables else list(range(size))
-
-
-def _levels(variables: Variables, sizes: dict[str, int], options: FrameOptions, source: str) -> dict[str, int]:
-    """The index to take on each axis that has one value, or that ``level`` or ``band`` settles."""
-    chosen, open_axes = {dim: 0 for dim, size in sizes.items() if size == 1}, [dim for dim in sizes if sizes[dim] > 1]
-    if options.band and "band" in open_axes and options.band <= sizes["band"]:
-        chosen["band"] = options.band - 1
-    for term in [] if options.level is None else str(options.level).split(","):
-        dim, _, wanted = (part.strip() for part in term.rpartition("="))
-        dim = dim or next(iter(open_axes or sizes), "")
+def _chosen_levels(source: CfSource, sizes: dict[str, int], options: FrameOptions) -> dict[str, int]:
+    """The position to take on each axis that has one value, or that ``band`` or ``level`` settles."""
+    levels = {dim: 0 for dim, size in sizes.items() if size == 1}
+    levels |= _chosen_band(source, sizes, options)
+    if options.level is None:
+        return levels
+    longer_dims = [dim for dim, size in sizes.items() if size > 1]
+    default_dim = next(iter(longer_dims or sizes), "")
+    for term in str(options.level).split(","):  # such as 850, or depth=5
+        named_dim, _, wanted = term.rpartition("=")
+        dim = named_dim.strip() or default_dim
         if dim not in sizes:
             raise InputError(
-                f"{source} has no axis for `level` {term}. Its extra axes are {listed(list(sizes)) or 'none'}."
+                f"{source.name} has no axis for `level` {term}. Its extra axes are {listed(list(sizes)) or 'none'}."
             )
-        values = _axis_values(variables, dim, sizes[dim])
-        number = float(wanted) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", wanted) else np.nan
-        found = [
-            i
-            for i, v in enumerate(values)
-            if str(v) == wanted or (isinstance(v, int | float) and np.isclose(v, number, atol=0))
-        ]
-        if not found:
-            raise InputError(f"{source} has no `level` {wanted} on the axis {dim}, which has {listed(values, 40)}.")
-        chosen[dim] = found[0]
-    return chosen
+        levels[dim] = _position_on_axis(source, dim, wanted.strip())
+    return levels
+
+
+def _chosen_band(source: CfSource, sizes: dict[str, int], options: FrameOptions) -> dict[str, int]:
+    if not options.band:
+        return {}
+    if _BAND_DIM not in sizes:
+        options.refuse_chosen(["band"], f"{source.data.name} in {source.name}, which has no axis of bands")
+        return {}
+    if options.band > sizes[_BAND_DIM]:
+        raise InputError(f"{source.name} has no `band` {options.band}: it has {sizes[_BAND_DIM]}.")
+    return {_BAND_DIM: options.band - 1}
+
+
+def _position_on_axis(source: CfSource, dim: str, wanted: str) -> int:
+    """Numbers need only be close, since an axis in single precision does not hold 0.1 exactly."""
+    values = _axis_values(source, dim)
+    number = float(wanted) if _NUMBER.fullmatch(wanted) else np.nan
+    for position, value in enumerate(values):
+        is_close = isinstance(value, int | float) and np.isclose(value, number, atol=0)
+        if is_close or str(value) == wanted:
+            return position
+    raise InputError(
+        f"{source.name} has no `level` {wanted} on the axis {dim}, which has {listed(values, NAMES_LISTED)}."
+    )
+
+
+def _open_axis_error(source: CfSource, dim: str, level: str | None, could_be_time: bool) -> InputError:
+    """The refusal offers each value of the axis, after whatever ``level`` has settled already."""
+    values = _axis_values(source, dim)
+    shown = [f"{value:g}" if isinstance(value, float) else value for value in values]
+    or_as_time = ", or `step` and `start` if it is time" if could_be_time else ""
+    settled = "" if level is None else f"{level},"
+    return InputError(
+        f"{source.name}: {source.data.name} has an axis {dim} ({listed(shown)}). Give the `level` to take{or_as_time}.",
+        asks=("level", [f"{settled}{dim}={value}" for value in values]),
+    )

@@ -1,11 +1,14 @@
-"""KML and KMZ. GDAL keeps the times of placemarks only in some builds, and those of a ``gx:Track`` in none."""
+"""The reader of KML and KMZ.
+
+GDAL keeps the times of placemarks only in some builds, and those of a ``gx:Track`` in none, so it is not used here.
+"""
 
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -14,84 +17,143 @@ import pandas as pd
 import shapely
 
 from sthelix_geo.errors import InputError, listed
+from sthelix_geo.io.filenames import refuse_remote
+from sthelix_geo.io.tables.featureset import Features, geometry_array, row_numbers
+from sthelix_geo.options.inputs import TableOptions
 
 _CONTAINERS = ("kml", "Document", "Folder")
 _DAMAGE = (ElementTree.ParseError, zipfile.BadZipFile, zlib.error, OSError, ValueError, LookupError, RuntimeError)
-Row = tuple[dict[str, Any], shapely.Geometry | None]
+_FOLDERS_LISTED = 20  # in a message
+_MIN_RING_VERTICES = 3
 
 
-def read_kml(path: Path, folder: str | None) -> tuple[pd.DataFrame, np.ndarray]:
-    """A row for each placemark, or for each fix of a track; of one ``folder``, if that is given."""
+class _Row(NamedTuple):
+    fields: dict[str, Any]
+    geometry: shapely.Geometry | None
+
+
+def read_kml(path: Path, options: TableOptions) -> Features:
+    """A row for each placemark, or for each fix of a track. The option ``layer`` names a folder."""
+    refuse_remote(path, "KML")
     try:
-        root = ElementTree.fromstring(_content(path).lstrip())  # nosec B314: expat bounds entities, and fetches none
-        for element in root.iter():
-            element.tag = element.tag.rpartition("}")[2]
+        root = _parse(path)
         rows = list(_rows(root, {}))
     except _DAMAGE as error:
         raise InputError(f"{path} cannot be read as KML ({error}). Export it again.") from None
-    if root.tag not in _CONTAINERS or (not rows and root.find(".//NetworkLink") is not None):
+    is_only_a_link = not rows and root.find(".//NetworkLink") is not None
+    if root.tag not in _CONTAINERS or is_only_a_link:
         raise InputError(f"{path} holds no KML features of its own. If it is a link, save what it shows as KML.")
-    if folder is not None:
-        folders = list(dict.fromkeys(filter(None, (fields.get("folder") for fields, _ in rows))))
-        if folder not in folders:
-            raise InputError(f"{path} has no `layer` {folder}. Its folders are {listed(folders, 20) or 'none'}.")
-        rows = [row for row in rows if row[0].get("folder") == folder]
-    fields = pd.DataFrame([row[0] for row in rows], index=pd.RangeIndex(1, len(rows) + 1), dtype=object)
-    return fields.dropna(axis=1, how="all"), np.array([*(row[1] for row in rows), None], object)[:-1]
+    if options.layer is not None:
+        rows = _in_folder(rows, options.layer, path)
+    fields = pd.DataFrame([row.fields for row in rows], index=row_numbers(len(rows)), dtype=object)
+    return Features(
+        fields=fields.dropna(axis=1, how="all"),
+        geometry=geometry_array([row.geometry for row in rows]),
+        crs="EPSG:4326",
+        dated={"timestamp"},
+    )
+
+
+def _parse(path: Path) -> Element:
+    """The document, with the namespaces taken off its tags."""
+    root = ElementTree.fromstring(_content(path).lstrip())  # nosec B314: expat bounds entities, and fetches none
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[-1]
+    return root
 
 
 def _content(path: Path) -> bytes:
     if path.suffix.lower() != ".kmz":
         return path.read_bytes()
     with zipfile.ZipFile(path) as archive:
-        return next((archive.read(name) for name in archive.namelist() if name.lower().endswith(".kml")), b"")
+        for name in archive.namelist():
+            if name.lower().endswith(".kml"):
+                return archive.read(name)
+    return b""
+
+
+def _in_folder(rows: list[_Row], folder: str, path: Path) -> list[_Row]:
+    named = [row.fields["folder"] for row in rows if row.fields.get("folder")]
+    if folder not in named:
+        folders = listed(list(dict.fromkeys(named)), _FOLDERS_LISTED)
+        raise InputError(f"{path} has no `layer` {folder}. Its folders are {folders or 'none'}.")
+    return [row for row in rows if row.fields.get("folder") == folder]
 
 
 def _text(element: Element, *paths: str) -> str | None:
-    return next(filter(None, ((element.findtext(path) or "").strip() for path in paths)), None)
+    """The text at the first of the paths that has any."""
+    for path in paths:
+        text = (element.findtext(path) or "").strip()
+        if text:
+            return text
+    return None
 
 
-def _rows(element: Element, inherited: dict[str, Any]) -> Iterator[Row]:
-    """A feature without a time has that of its folder."""
+def _rows(element: Element, inherited: dict[str, Any]) -> Iterator[_Row]:
+    """The rows in and below an element. A feature without a time has that of its folder."""
     time = _text(element, "TimeStamp/when", "TimeSpan/begin") or inherited.get("timestamp")
-    fields = inherited | {"timestamp": time and (f"{time}-01-01" if re.fullmatch(r"\d{4}", time) else time)}
-    if element.tag in _CONTAINERS:
-        named = {"folder": _text(element, "name")} if element.tag == "Folder" else {}
+    if time and re.fullmatch(r"\d{4}", time):  # KML allows a year alone
+        time = f"{time}-01-01"
+    fields = inherited | {"timestamp": time}
+    if element.tag == "Placemark":
+        yield from _placemark_rows(element, fields)
+    elif element.tag in _CONTAINERS:
+        if element.tag == "Folder":
+            fields["folder"] = _text(element, "name")
         for child in element:
-            yield from _rows(child, fields | named)
-    elif element.tag == "Placemark":
-        fields |= {"Name": _text(element, "name"), "description": _text(element, "description")}
-        data = {
-            item.get("name"): _text(item, "value", ".") for tag in ("Data", "SimpleData") for item in element.iter(tag)
-        }
-        fields |= {name: value for name, value in data.items() if name and not fields.get(name)}
-        if element.find(".//Track") is None:
-            yield fields, _geometry(element)
-        for track in element.iter("Track"):
-            for when, place in zip(track.iter("when"), track.iter("coord"), strict=True):
-                xy = [float(number) for number in (place.text or "").split()[:2]]
-                yield fields | {"timestamp": when.text, "track": fields["Name"]}, shapely.Point(xy) if xy[1:] else None
+            yield from _rows(child, fields)
+
+
+def _placemark_rows(placemark: Element, inherited: dict[str, Any]) -> Iterator[_Row]:
+    fields = inherited | {"Name": _text(placemark, "name"), "description": _text(placemark, "description")}
+    for name, value in _extended_data(placemark).items():
+        if name and not fields.get(name):
+            fields[name] = value
+    tracks = list(placemark.iter("Track"))
+    if not tracks:
+        yield _Row(fields, _geometry(placemark))
+    for track in tracks:
+        for when, coord in zip(track.iter("when"), track.iter("coord"), strict=True):
+            yield _Row(fields | {"timestamp": when.text, "track": fields["Name"]}, _fix(coord))
+
+
+def _extended_data(placemark: Element) -> dict[str | None, str | None]:
+    items = [*placemark.iter("Data"), *placemark.iter("SimpleData")]
+    return {item.get("name"): _text(item, "value", ".") for item in items}
+
+
+def _fix(coord: Element) -> shapely.Point | None:
+    """The place in a ``gx:coord``, which may be left empty."""
+    xy = [float(number) for number in (coord.text or "").split()[:2]]
+    return shapely.Point(xy) if len(xy) == 2 else None
 
 
 def _coordinates(element: Element) -> np.ndarray:
-    tuples = re.sub(r"\s*,\s*", ",", element.findtext("coordinates") or "").split()
-    return np.array([(x, y) for x, y, *_ in (item.split(",") for item in tuples)], float).reshape(-1, 2)
+    """The x and y of each tuple. Against the standard, some programs write spaces after the commas."""
+    text = re.sub(r"\s*,\s*", ",", element.findtext("coordinates") or "")
+    tuples = [item.split(",") for item in text.split()]
+    return np.array([(x, y) for x, y, *_ in tuples], float).reshape(-1, 2)
 
 
 def _geometry(placemark: Element) -> shapely.Geometry | None:
-    """Its polygons if it has any, since a point beside them only carries the label."""
-    polygons = []
-    for polygon in placemark.iter("Polygon"):
-        rings = [
-            _coordinates(ring)
-            for side in ("outer", "inner")
-            for ring in polygon.findall(f"{side}BoundaryIs/LinearRing")
-        ]
-        if rings and len(rings[0]) > 2:
-            polygons.append(shapely.Polygon(rings[0], [ring for ring in rings[1:] if len(ring) > 2]))
+    """Its polygons, or else its lines, or else its points. A point beside a polygon only carries the label."""
+    polygons = [_polygon(element) for element in placemark.iter("Polygon")]
+    polygons = [polygon for polygon in polygons if polygon is not None]
     if polygons:
         return shapely.MultiPolygon(polygons)
-    if lines := [xy for line in placemark.iter("LineString") if len(xy := _coordinates(line)) > 1]:
+    lines = [_coordinates(element) for element in placemark.iter("LineString")]
+    lines = [line for line in lines if len(line) > 1]
+    if lines:
         return shapely.MultiLineString(lines)
-    points = [xy for point in placemark.iter("Point") for xy in _coordinates(point)]
+    points = [xy for element in placemark.iter("Point") for xy in _coordinates(element)]
     return shapely.MultiPoint(points) if points else None
+
+
+def _polygon(element: Element) -> shapely.Polygon | None:
+    outer = element.findall("outerBoundaryIs/LinearRing")
+    inner = element.findall("innerBoundaryIs/LinearRing")
+    rings = [_coordinates(ring) for ring in outer + inner]
+    if not rings or len(rings[0]) < _MIN_RING_VERTICES:
+        return None
+    holes = [ring for ring in rings[1:] if len(ring) >= _MIN_RING_VERTICES]
+    return shapely.Polygon(rings[0], holes)

@@ -13,87 +13,111 @@ from sthelix_geo._core.times import MISSING
 from sthelix_geo.errors import InputError, LimitError, counted, warn
 from sthelix_geo.ground import Ground
 from sthelix_geo.ground.seams import mend
-from sthelix_geo.io.tables.cells import to_ids
-from sthelix_geo.io.tables.fields import row_times
-from sthelix_geo.io.tables.table import Table
+from sthelix_geo.io.tables.cells import NO_ID, RowIds, to_ids
+from sthelix_geo.io.tables.table import AREA_DIMENSION, LINE_DIMENSION, Table
+from sthelix_geo.io.tables.timefields import row_times
 from sthelix_geo.options.inputs import TableOptions
 
 MOST_VERTICES = 10_000_000
+_BATCH_VERTICES = 200_000  # checked by one thread at a time: larger batches cost less each, smaller ones share better
 
 
 @dataclass
 class Outlines:
-    """``table`` has ``time``, a valid ``geometry``, the ``row`` of ``fields`` that it came from, and perhaps ``id``."""
+    """The outlines of one input."""
 
     table: pd.DataFrame
+    """Each outline's ``time``, valid ``geometry`` and ``row`` of `fields`; with ``id_field`` or ``single``, its ``id``."""
     fields: pd.DataFrame
+    """The input's attributes, without those that gave the time and the id."""
     dated: set[str]
     ground: Ground
 
 
 def read_outlines(table: Table, options: TableOptions, threads: int | None = None) -> Outlines:
-    geometry, count = np.asarray(table.geometry, object), len(table.fields)
-    dimensions = shapely.get_dimensions(geometry)
-    if 1 in dimensions and 2 not in dimensions:
-        raise InputError(
-            f"{table.name} holds lines, and outlines must be polygons. Turn the lines into polygons first."
-        )
-    named = table.id_column(options.id_field) if options.id_field and count else None
-    codes, ids = (np.zeros(count, np.int64), np.ones(1, np.int64)) if named is None else to_ids(named)
-    time, used = row_times(table, options, codes)
-    empty = shapely.is_missing(geometry) | shapely.is_empty(geometry)
-    polygons = _valid(geometry, table, threads)
+    """The polygons of a table, in order of id and time."""
+    geometry = np.asarray(table.geometry, object)
+    _refuse_lines(geometry, table.name)
+    ids, id_field = _object_ids(table, options)
+    time, time_fields = row_times(table, options, ids.codes)
+    polygons = _valid_polygons(geometry, table, threads)
     problems = {
-        "no geometry": empty,
+        "no geometry": shapely.is_missing(geometry) | shapely.is_empty(geometry),
         "no area": shapely.is_missing(polygons),
         "no time": time == MISSING,
-        "no id": codes < 0,
+        "no id": ids.codes == NO_ID,
     }
-    rows = np.flatnonzero(table.leave_out(problems))
-    rows = rows[np.lexsort((time[rows], codes[rows]))]
-    result = pd.DataFrame({"time": time[rows], "geometry": polygons[rows], "row": rows})
+    rows = table.usable_rows(problems)
+    rows = rows[np.lexsort((time[rows], ids.codes[rows]))]
+    outlines = pd.DataFrame({"time": time[rows], "geometry": polygons[rows], "row": rows})
     if options.id_field or options.single:
-        result = _united(result.assign(id=ids[codes[rows]]), table.name)
-    return Outlines(
-        result,
-        table.fields.drop(columns=[*used, getattr(named, "name", None)], errors="ignore"),
-        table.dated,
-        table.ground,
-    )
+        outlines = outlines.assign(id=ids.labels[ids.codes[rows]])
+        outlines = _unite_simultaneous(outlines, table.name)
+    other_fields = table.fields.drop(columns=[*time_fields, id_field], errors="ignore")
+    return Outlines(outlines, other_fields, table.dated, table.ground)
 
 
-def _valid(geometry: np.ndarray, table: Table, threads: int | None) -> np.ndarray:
-    sizes = shapely.get_num_coordinates(geometry)
-    if sizes.max(initial=0) > MOST_VERTICES:
+def _refuse_lines(geometry: np.ndarray, name: str) -> None:
+    dimensions = shapely.get_dimensions(geometry)
+    if LINE_DIMENSION in dimensions and AREA_DIMENSION not in dimensions:
+        raise InputError(f"{name} holds lines, and outlines must be polygons. Turn the lines into polygons first.")
+
+
+def _object_ids(table: Table, options: TableOptions) -> tuple[RowIds, str | None]:
+    """The object of each row, and the field that says so. Without such a field, all rows count as one object."""
+    count = len(table.fields)
+    if not (options.id_field and count):
+        return RowIds.of_one_object(count), None
+    column = table.id_column(options.id_field)
+    return to_ids(column), column.name
+
+
+def _valid_polygons(geometry: np.ndarray, table: Table, threads: int | None) -> np.ndarray:
+    """A valid MultiPolygon for each geometry, or None where it has no area. A warning counts the repairs."""
+    vertex_counts = shapely.get_num_coordinates(geometry)
+    largest = vertex_counts.max(initial=0)
+    if largest > MOST_VERTICES:
         raise LimitError(
-            f"{table.name} has an outline of {sizes.max():,} vertices; the limit is {MOST_VERTICES:,}. Simplify it."
+            f"{table.name} has an outline of {largest:,} vertices; the limit is {MOST_VERTICES:,}. Simplify it."
         )
 
-    def check(rows: slice) -> tuple[np.ndarray, np.ndarray]:
-        xy = shapely.get_coordinates(geometry[rows])
-        if len(xy):  # a wrong CRS shows at the extremes, and is named before anything is repaired
-            extremes = [end(axis) for axis in xy.T for end in (np.argmin, np.argmax)]
-            table.ground.lonlat(*xy[extremes].T)
+    def mend_batch(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        _refuse_if_off_the_earth(geometry[rows], table.ground)
         return mend(geometry[rows], table.ground)
 
-    parts = list(in_order(check, batches(offsets_of(sizes), 200_000), threads))
-    polygons = np.concatenate([np.empty(0, object), *(part[0] for part in parts)])
-    invalid = np.concatenate([np.zeros(0, bool), *(part[1] for part in parts)]) & ~shapely.is_missing(polygons)
-    if invalid.any():
-        warn(f"{table.name}: repaired {counted(invalid.sum(), 'invalid polygon')} ({table.rows_text(invalid)}).")
+    polygons = np.empty(len(geometry), object)
+    was_invalid = np.zeros(len(geometry), bool)
+    row_batches = batches(offsets_of(vertex_counts), _BATCH_VERTICES)
+    for mended, rows in zip(in_order(mend_batch, row_batches, threads), row_batches, strict=True):
+        polygons[rows], was_invalid[rows] = mended
+    repaired = was_invalid & ~shapely.is_missing(polygons)
+    if repaired.any():
+        warn(f"{table.name}: repaired {counted(repaired.sum(), 'invalid polygon')} ({table.rows_text(repaired)}).")
     return polygons
 
 
-def _united(outlines: pd.DataFrame, name: str) -> pd.DataFrame:
-    """The features of one object at one time are one outline."""
+def _refuse_if_off_the_earth(geometry: np.ndarray, ground: Ground) -> None:
+    """A wrong CRS shows at the outermost vertices, and is named before anything is repaired."""
+    xy = shapely.get_coordinates(geometry)
+    if not len(xy):
+        return
+    x, y = xy.T
+    outermost = [x.argmin(), x.argmax(), y.argmin(), y.argmax()]
+    ground.lonlat(x[outermost], y[outermost])
+
+
+def _unite_simultaneous(outlines: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Make one outline of the features of one object at one time."""
     offsets = group_offsets(outlines["id"].to_numpy(), outlines["time"].to_numpy())
-    if len(offsets) - 1 == len(outlines):
+    starts = offsets[:-1]
+    if len(starts) == len(outlines):
         return outlines
-    geometry, several = outlines["geometry"].to_numpy(), np.flatnonzero(np.diff(offsets) > 1)
-    united = geometry[offsets[:-1]]
-    united[several] = as_multipolygons(
-        np.array([shapely.union_all(geometry[offsets[i] : offsets[i + 1]]) for i in several])
-    )
-    features = np.diff(offsets)[several].sum()
-    warn(f"{name}: united {features:,} features of the same object and time into {counted(len(several), 'outline')}.")
-    return outlines.iloc[offsets[:-1]].assign(geometry=united)
+    sizes = np.diff(offsets)
+    in_pieces = np.flatnonzero(sizes > 1)
+    geometry = outlines["geometry"].to_numpy()
+    unions = [shapely.union_all(geometry[offsets[group] : offsets[group + 1]]) for group in in_pieces]
+    united = geometry[starts]
+    united[in_pieces] = as_multipolygons(np.array(unions))
+    into = counted(len(in_pieces), "outline")
+    warn(f"{name}: united {sizes[in_pieces].sum():,} features of the same object and time into {into}.")
+    return outlines.iloc[starts].assign(geometry=united)

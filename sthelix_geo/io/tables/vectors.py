@@ -1,212 +1,219 @@
-"""The features of one vector file, through pyogrio or fiona."""
+"""Readers of the vector formats that GDAL opens, also from inside a ZIP file."""
 
 import json
 import re
-import warnings
 import zipfile
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyogrio
-import pyogrio.errors
 import pyogrio.raw
 import shapely
 
-from sthelix_geo.errors import InputError, SthelixError, listed, need
+from sthelix_geo.errors import InputError, listed
+from sthelix_geo.io.filenames import gdal_name, is_remote
 from sthelix_geo.io.results.stored import META_TABLE, part_cut_short
-from sthelix_geo.io.sources import TEXT_TABLES, gdal_name, is_remote, local_file, suffix_of
-from sthelix_geo.io.tables.delimited import read_delimited
+from sthelix_geo.io.tables.engines import read_layer
+from sthelix_geo.io.tables.featureset import Features, reading_vector_file
 from sthelix_geo.options.inputs import TableOptions
 
-_JSON = (".geojson", ".json", ".geojsonl")
-_ZIPPED = re.compile(r"(?i)(?!__MACOSX/).*\.(shp|gpkg|geojson|fgb|gml|tab|gdb(?=/))")
-_HARMLESS = r"Several features with id|Measured \(M\) geometry|Non closed ring|Non-conformant content|.*DATE_AS_STRING"
-_CLOSE_OPEN_RINGS = "ignore" if shapely.__version__.startswith("2.0") else "fix"  # QGIS may have an older one
+_LAYERS_LISTED = 20  # in a message
+_SCAN_BYTES = 1 << 22  # read at a time, so that a large file is never in memory whole
+_GPX_POINT_LAYERS = ("track_points", "route_points", "waypoints")  # in order of preference
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-][\d:]+)?)?")
 
 
-@dataclass
-class Features:
-    """Attributes indexed by row number, geometries or None, the CRS found, and the fields typed as dates."""
+@dataclass(frozen=True)
+class _DataSet:
+    """What GDAL is to open."""
 
-    fields: pd.DataFrame
-    geometry: np.ndarray | None = None
-    crs: Any = None
-    dated: set[str] = field(default_factory=set)
+    path: Path
+    """The file that the user named."""
+    name: str
+    """What GDAL calls that file, or a member of it."""
+    layer: str | None
+    """The layer that the user asked for."""
 
-
-def from_frame(frame: pd.DataFrame) -> Features:
-    """The features of a DataFrame or GeoDataFrame, which is left as it is."""
-    name = getattr(frame, "active_geometry_name", None)
-    shaped = [column for column, dtype in frame.dtypes.items() if dtype.name == "geometry"]
-    fields = pd.DataFrame(frame.drop(columns=shaped))
-    if isinstance(frame.index, pd.DatetimeIndex) or any(frame.index.names):
-        levels = fields.index.to_frame(index=False).rename(columns={0: "time"})
-        fields = pd.concat(
-            [levels.drop(columns=fields.columns, errors="ignore"), fields.reset_index(drop=True)], axis=1
-        )
-    fields = fields.set_axis(pd.RangeIndex(1, len(fields) + 1)).rename(columns=str)
-    if fields.columns.has_duplicates:
-        raise InputError(
-            f"The table has two columns called {fields.columns[fields.columns.duplicated()][0]}. Rename one."
-        )
-    return Features(fields, np.asarray(frame.geometry.array), frame.crs) if name in shaped else Features(fields)
+    @classmethod
+    def of_file(cls, path: Path, options: TableOptions) -> "_DataSet":
+        return cls(path, gdal_name(path), options.layer)
 
 
-def from_collection(collection: Any) -> Features:
-    """The features of an open fiona collection."""
-    features, types = list(collection), collection.schema["properties"]
-    cells = {name: [feature.properties[name] for feature in features] for name in types}
-    whole = {name for name, kind in types.items() if kind.startswith("int") and None in cells[name]}
-    columns = {name: pd.array(values, "Int64") if name in whole else values for name, values in cells.items()}
-    fields = pd.DataFrame(columns, index=pd.RangeIndex(len(features)))
-    shapes = [shapely.geometry.shape(feature.geometry) if feature.geometry else None for feature in features]
-    dated = {name for name, kind in types.items() if kind.startswith("date")}
-    geometry = None if collection.schema["geometry"] == "None" else np.array([*shapes, None], object)[:-1]
-    return Features(fields.set_axis(pd.RangeIndex(1, len(fields) + 1)), geometry, collection.crs_wkt, dated)
+def read_layered(path: Path, options: TableOptions) -> Features:
+    """Read any format that may have several layers."""
+    with reading_vector_file(path):
+        return _from_layers(_DataSet.of_file(path, options), options)
 
 
-def read_features(path: Path, options: TableOptions) -> list[Features]:
-    """The features of a file: one set, or one for each data set in a ZIP file."""
-    suffix = suffix_of(path)
-    if suffix in TEXT_TABLES:
-        return [Features(read_delimited(local_file(path, "a text table"), options.encoding))]
-    if suffix in (".kml", ".kmz"):
-        from sthelix_geo.io.tables.kml import read_kml
+def read_flatgeobuf(path: Path, options: TableOptions) -> Features:
+    with reading_vector_file(path):
+        return _from_only_layer(_DataSet.of_file(path, options), options)
 
-        return [Features(*read_kml(local_file(path, "KML"), options.layer), "EPSG:4326", {"timestamp"})]
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", _HARMLESS)
-            if suffix in (".parquet", ".geoparquet", ".feather"):
-                return [from_frame(_arrow_table(local_file(path, "Parquet")))]
-            if suffix == ".shp" and (part := part_cut_short(path)):
-                raise InputError(f"{path} is cut short in its {part.suffix} file. Copy or download it again.")
-            name, layer = _data_set(path, options.layer)
-            # GDAL's own reading of dates in JSON guesses the order of 20/03/21, and stops at the millisecond.
-            how = {"DATE_AS_STRING": "YES"} if suffix_of(Path(name)) in _JSON else {}
-            how |= {"encoding": options.encoding} if options.encoding and name.lower().endswith(".shp") else {}
-            read = _with_fiona if options.engine == "fiona" else _with_pyogrio
-            features = read(name, _layer(name, path, layer), how)
-    except SthelixError:
-        raise
-    except UnicodeError:
-        raise InputError(f"{path} is not UTF-8. Save it so, or give a Shapefile's `encoding`.") from None
-    except (RuntimeError, ValueError, OSError, zipfile.BadZipFile, shapely.errors.ShapelyError) as error:
-        cause = str(error).partition("; It might help")[0].rstrip(".")  # GDAL's advice is for its own programs
-        raise InputError(f"{path} cannot be read as vector data: {cause}. Check that it opens in QGIS.") from None
-    if "DATE_AS_STRING" in how:
-        if path.suffix.lower() in (".geojson", ".json") and not is_remote(path):
-            _refuse_if_misread(path, features)
-        features.dated = {name for name, column in features.fields.items() if _holds_iso_times(column)}
-    return [features]
+
+def read_shapefile(path: Path, options: TableOptions) -> Features:
+    with reading_vector_file(path):
+        damaged = part_cut_short(path)
+    if damaged:
+        raise InputError(f"{path} is cut short in its {damaged.suffix} file. Copy or download it again.")
+    return _from_shapefile(_DataSet.of_file(path, options), options)
+
+
+def read_geojson(path: Path, options: TableOptions) -> Features:
+    with reading_vector_file(path):
+        features = _from_geojson(_DataSet.of_file(path, options), options)
+    is_plain_document = path.suffix.lower() in (".geojson", ".json") and not is_remote(path)
+    if is_plain_document:
+        _refuse_if_misread(path, features)
+    return features
+
+
+def read_gpx(path: Path, options: TableOptions) -> Features:
+    """Unless a layer is asked for, read the points of the tracks, or else of the routes, or else the waypoints."""
+    if options.layer is not None:
+        return read_layered(path, options)
+    with reading_vector_file(path):
+        name = gdal_name(path)
+        filled = (layer for layer in _GPX_POINT_LAYERS if _has_features(name, layer))
+        return read_layer(options.engine, name, next(filled, _GPX_POINT_LAYERS[0]))
+
+
+def read_zip(path: Path, options: TableOptions) -> Features:
+    with reading_vector_file(path):
+        data_set = _data_set_in_zip(path, options.layer)
+        read = _READER_OF_MEMBER.get(Path(data_set.name).suffix.lower(), _from_layers)
+        if read is not _from_shapefile:
+            options.refuse_chosen(["encoding"], f"{path.name}, in which no Shapefile is chosen")
+        return read(data_set, options)
+
+
+def _from_layers(data_set: _DataSet, options: TableOptions) -> Features:
+    return read_layer(options.engine, data_set.name, _choose_layer(data_set))
+
+
+def _from_only_layer(data_set: _DataSet, options: TableOptions, **open_options: Any) -> Features:
+    """Layers are listed only to check one that was asked for, since listing may parse the file once more."""
+    layer = None if data_set.layer is None else _choose_layer(data_set)
+    return read_layer(options.engine, data_set.name, layer, **open_options)
+
+
+def _from_shapefile(data_set: _DataSet, options: TableOptions) -> Features:
+    open_options = {"encoding": options.encoding} if options.encoding else {}
+    with reading_vector_file(data_set.path, takes_encoding=True):
+        return _from_only_layer(data_set, options, **open_options)
+
+
+def _from_geojson(data_set: _DataSet, options: TableOptions) -> Features:
+    # GDAL's own reading of dates in JSON guesses the order of 20/03/21, and stops at the millisecond.
+    features = _from_only_layer(data_set, options, DATE_AS_STRING="YES")
+    features.dated = {name for name, column in features.fields.items() if _holds_iso_times(column)}
+    return features
+
+
+_READER_OF_MEMBER: dict[str, Callable[[_DataSet, TableOptions], Features]] = {
+    ".shp": _from_shapefile,
+    ".gpkg": _from_layers,
+    ".geojson": _from_geojson,
+    ".fgb": _from_only_layer,
+    ".gml": _from_layers,
+    ".tab": _from_layers,
+}
+# A member with one of those endings, or a file geodatabase, which is a folder. macOS adds copies that hold no data.
+_MEMBER_ENDINGS = "|".join(re.escape(ending) for ending in _READER_OF_MEMBER)
+_ZIPPED_DATA_SET = re.compile(rf"(?i)(?!__MACOSX/).*({_MEMBER_ENDINGS}|\.gdb(?=/))")
+
+
+def _data_set_in_zip(path: Path, layer: str | None) -> _DataSet:
+    """By itself GDAL looks only at the top of a ZIP file. ``layer`` chooses among several data sets, or within one."""
+    archive = f"/vsizip/{{{gdal_name(path)}}}"
+    if is_remote(path):
+        return _DataSet(path, archive, layer)
+    members = _members_by_name(path)
+    if not members:
+        raise InputError(f"{path} holds no Shapefile or other vector file. Unpack it, and name the files.")
+    names = list(members)
+    if len(names) == 1:
+        return _DataSet(path, f"{archive}/{members[names[0]]}", layer)
+    if layer in members:
+        return _DataSet(path, f"{archive}/{members[layer]}", None)
+    raise InputError(f"{path} holds {listed(names, _LAYERS_LISTED)}. Give one as `layer`.", asks=("layer", names))
+
+
+def _members_by_name(path: Path) -> dict[str, str]:
+    """The data sets in a ZIP file, by their names without folder or ending; by their whole paths if names repeat."""
+    with zipfile.ZipFile(path) as archive:
+        entries = archive.namelist()
+    found = set()
+    for entry in entries:
+        match = _ZIPPED_DATA_SET.match(entry)
+        if match and (entry == match[0] or entry.startswith(f"{match[0]}/")):
+            found.add(match[0])
+    members = sorted(found)
+    by_stem = {Path(member).stem: member for member in members}
+    return by_stem if len(by_stem) == len(members) else {member: member for member in members}
+
+
+def _choose_layer(data_set: _DataSet) -> str:
+    """The layer that was asked for, or else the only one. Tables without geometry count only if all are such."""
+    geometry_types = dict(pyogrio.list_layers(data_set.name))
+    if data_set.layer is not None:
+        if data_set.layer not in geometry_types:
+            names = listed(list(geometry_types), _LAYERS_LISTED)
+            raise InputError(f"{data_set.path} has no `layer` {data_set.layer}. It has {names}.")
+        return data_set.layer
+    spatial = [name for name, geometry_type in geometry_types.items() if geometry_type]
+    candidates = spatial or list(geometry_types)
+    if len(candidates) == 1:
+        return str(candidates[0])
+    message = f"{data_set.path} has {len(candidates)} layers: {listed(candidates, _LAYERS_LISTED)}. Give `layer`."
+    if META_TABLE in geometry_types and "outlines" in geometry_types:
+        message += " It is a result of sthelix_geo, whose outlines are in the layer outlines."
+        candidates.sort(key=lambda name: name != "outlines")
+    raise InputError(message, asks=("layer", candidates))
+
+
+def _has_features(name: str, layer: str) -> bool:
+    _, _, wkb, _ = pyogrio.raw.read(name, layer=layer, max_features=1)
+    return len(wkb) > 0
+
+
+def _holds_iso_times(column: pd.Series) -> bool:
+    if column.dtype.kind != "O":
+        return False
+    return all(isinstance(cell, str) and _ISO_TIME.fullmatch(cell) for cell in column.dropna())
 
 
 def _refuse_if_misread(path: Path, features: Features) -> None:
     """GDAL passes over a GeoJSON feature whose type is misspelt, and over coordinates that are text."""
-    with path.open("rb") as file:
-        mentions = sum(chunk.count(b'"geometry"') for chunk in iter(lambda: file.read(1 << 22), b""))
-    shapeless = features.geometry is None or shapely.is_missing(features.geometry).all()
-    if mentions <= len(features.fields) and not shapeless:
+    has_no_shapes = features.geometry is None or shapely.is_missing(features.geometry).all()
+    may_lack_features = _count_in_file(path, b'"geometry"') > len(features.fields)
+    if not (has_no_shapes or may_lack_features):
         return
     try:
-        written = [dict(item) for item in json.loads(path.read_bytes())["features"]]
+        written = [dict(feature) for feature in json.loads(path.read_bytes())["features"]]
     except (ValueError, KeyError, TypeError):  # another of the kinds of JSON that GDAL reads
         return
     if len(written) > len(features.fields):
-        number, item = next(((i, item) for i, item in enumerate(written, 1) if item.get("type") != "Feature"), (0, {}))
-        raise InputError(
-            f"{path}, feature {number}: its type is {item.get('type')!r}, and must be Feature. Correct it."
-        )
-    if shapeless and any(item.get("geometry") for item in written):
+        number, stated_type = _first_wrong_type(written)
+        raise InputError(f"{path}, feature {number}: its type is {stated_type!r}, and must be Feature. Correct it.")
+    if has_no_shapes and any(feature.get("geometry") for feature in written):
         raise InputError(f"{path} has no geometry that can be read. Write coordinates as numbers, without quotes.")
 
 
-def _holds_iso_times(column: pd.Series) -> bool:
-    form = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-][\d:]+)?)?")
-    return column.dtype.kind == "O" and all(isinstance(cell, str) and form.fullmatch(cell) for cell in column.dropna())
+def _first_wrong_type(features: list[dict[str, Any]]) -> tuple[int, Any]:
+    """The number and type of the first item that is no Feature, or 0 and None."""
+    for number, feature in enumerate(features, 1):
+        if feature.get("type") != "Feature":
+            return number, feature.get("type")
+    return 0, None
 
 
-def _arrow_table(path: Path) -> pd.DataFrame:
-    import geopandas as gpd
-
-    need("pyarrow", f"Reading {path.name}")
-    if path.suffix.lower() == ".feather":
-        return gpd.read_feather(path)
-    shaped = b"geo" in (need("pyarrow.parquet", "Parquet").read_schema(path).metadata or {})
-    return gpd.read_parquet(path) if shaped else pd.read_parquet(path)
-
-
-def _data_set(path: Path, layer: str | None) -> tuple[str, str | None]:
-    """What GDAL is to open, and the layer still to choose there. By itself it looks only at the top of a ZIP file."""
-    if suffix_of(path) != ".zip":
-        return gdal_name(path), layer
-    inside = f"/vsizip/{{{gdal_name(path)}}}"
-    if is_remote(path):
-        return inside, layer
-    with zipfile.ZipFile(path) as archive:
-        found = {
-            match[0] for name in archive.namelist() if (match := _ZIPPED.match(name)) and name[match.end() :][:1] in "/"
-        }
-    members = {Path(member).stem: f"{inside}/{member}" for member in sorted(found)}
-    if len(members) < len(found):
-        members = {member: f"{inside}/{member}" for member in sorted(found)}
-    if len(members) == 1:
-        return next(iter(members.values())), layer
-    if layer in members:
-        return members[layer], None
-    if not members:
-        raise InputError(f"{path} holds no Shapefile or other vector file. Unpack it, and name the files.")
-    raise InputError(f"{path} holds {listed(list(members), 20)}. Give one as `layer`.", asks=("layer", list(members)))
-
-
-def _layer(name: str, path: Path, wanted: str | None) -> str | None:
-    suffix = suffix_of(Path(name))
-    if suffix in (".shp", ".fgb", *_JSON) and wanted is None:  # listing would parse the file once more
-        return None
-    kinds = dict(pyogrio.list_layers(name))
-    if wanted is not None:
-        if wanted not in kinds:
-            raise InputError(f"{path} has no `layer` {wanted}. It has {listed(list(kinds), 20)}.")
-        return wanted
-    if suffix == ".gpx":
-        layers = ("track_points", "route_points", "waypoints")
-        return next((n for n in layers if len(pyogrio.raw.read(name, layer=n, max_features=1)[2])), layers[0])
-    names = [name for name, kind in kinds.items() if kind] or list(kinds)
-    if len(names) != 1:
-        ours = META_TABLE in kinds and "outlines" in kinds
-        hint = " It is a result of sthelix_geo, whose outlines are in the layer outlines." * ours
-        asks = "layer", sorted(names, key=lambda name: ours and name != "outlines")
-        raise InputError(f"{path} has {len(names)} layers: {listed(names, 20)}. Give `layer`.{hint}", asks=asks)
-    return str(names[0])
-
-
-def _with_pyogrio(name: str, layer: str | None, how: dict[str, Any]) -> Features:
-    # Times come as text, which keeps their offsets.
-    meta, _, wkb, columns = pyogrio.raw.read(name, layer=layer, force_2d=True, datetime_as_string=True, **how)
-    rows = pd.RangeIndex(1, len(wkb if wkb is not None else columns[0] if len(columns) else ()) + 1)
-    fields = pd.DataFrame(dict(zip(meta["fields"], columns, strict=True)), index=rows)
-    types = dict(zip(meta["fields"], meta["dtypes"], strict=True))
-    for key in (key for key, dtype in types.items() if dtype == "int64" and fields[key].dtype.kind == "f"):
-        if fields[key].abs().max() >= 2**53:  # beside a null they come as floats, in which two ids would be one
-            only = {
-                "columns": [key],
-                "where": '"{}" IS NOT NULL'.format(key.replace('"', '""')),
-                "read_geometry": False,
-            }
-            exact = pyogrio.raw.read(name, layer=layer, **only, **how)[3][0]
-            fields[key] = pd.Series(exact, rows[fields[key].notna()], "Int64")
-    dated = {key for key, dtype in types.items() if dtype.startswith("datetime")}
-    geometry = None if wkb is None else shapely.from_wkb(wkb, on_invalid=_CLOSE_OPEN_RINGS)
-    return Features(fields, geometry, meta["crs"], dated)
-
-
-def _with_fiona(name: str, layer: str | None, how: dict[str, Any]) -> Features:
-    fiona = need("fiona", "`engine` fiona")
-    try:
-        with fiona.open(name, layer=layer, allow_unsupported_drivers=True, **how) as collection:
-            return from_collection(collection)
-    except fiona.errors.FionaError as error:
-        raise OSError(error.__cause__ or error) from None
+def _count_in_file(path: Path, word: bytes) -> int:
+    """Roughly how often a word occurs: one that lies across two chunks is missed."""
+    count = 0
+    with path.open("rb") as file:
+        while chunk := file.read(_SCAN_BYTES):
+            count += chunk.count(word)
+    return count
