@@ -27,7 +27,7 @@ class Outlines:
     """The outlines of one input."""
 
     table: pd.DataFrame
-    """Each outline's ``time``, valid ``geometry`` and ``row`` of `fields`; with ``id_field`` or ``single``, its ``id``."""
+    """Each outline's ``time``, valid ``geometry`` and ``row`` of `fields`, and its ``id`` if the options give ids."""
     fields: pd.DataFrame
     """The input's attributes, without those that gave the time and the id."""
     dated: set[str]
