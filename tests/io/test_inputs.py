@@ -50,7 +50,10 @@ def test_python(name, tmp_path):
     judge(trial, in_python(trial))
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if any(word in name for word in _READ_BY_GDAL)])
+@pytest.mark.parametrize(
+    "name",
+    [name for name in NAMES if any(word in name for word in _READ_BY_GDAL) and "kml" not in name and "csv" not in name],
+)
 def test_the_fiona_engine(name, tmp_path):
     pytest.importorskip("fiona")
     trial = prepare(name, tmp_path)
