@@ -7,6 +7,7 @@ BIN = $(VENV)/bin
 demo: $(VENV)/.with-core
 	$(BIN)/sthelix demo
 
+# The kernels run compiled. The tests of kernels also run them as plain Python.
 test: $(VENV)/.with-test
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 

@@ -10,13 +10,19 @@ from typing import Any
 
 
 class SthelixError(Exception):
-    """A job was refused."""
+    """A job was refused. Every error that the package raises on purpose is one of these."""
 
 
 class InputError(SthelixError, ValueError):
     """The input cannot be read, or can be read in more than one way.
 
-    Where one option would settle that, ``asks`` is its name and the values to choose from, the likeliest first.
+    Parameters
+    ----------
+    message : str
+        The value, the rule and the remedy.
+    asks : tuple of (str, sequence), optional
+        Where one option would settle the matter, its name and the values to choose from, the likeliest first. It is
+        kept as the attribute ``asks``.
     """
 
     def __init__(self, message: str, asks: tuple[str, Sequence[Any]] | None = None) -> None:
@@ -45,6 +51,7 @@ class SthelixWarning(UserWarning):
 
 
 def warn(message: str) -> None:
+    """Tell the user that part of the input was left out, merged or repaired."""
     warnings.warn(message, SthelixWarning, stacklevel=2)
 
 
@@ -55,7 +62,9 @@ def listed(items: Sequence[object] | Any, most: int = 8) -> str:
     '0, 1, 2 and 2 more'
     """
     text = ", ".join(str(item) for item in items[:most])
-    return f"{text} and {len(items) - most:,} more" if len(items) > most else text
+    if len(items) > most:
+        return f"{text} and {len(items) - most:,} more"
+    return text
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -64,7 +73,9 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     >>> counted(1, "node"), counted(1200, "fix", "fixes")
     ('1 node', '1,200 fixes')
     """
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    if number != 1:
+        noun = plural or noun + "s"
+    return f"{number:,} {noun}"
 
 
 def need(module: str, purpose: str, package: str | None = None) -> Any:

@@ -12,9 +12,10 @@ class Listener:
     """What a front end overrides. Plain Python calls show notices and no progress."""
 
     def advance(self, label: str, done: int, total: int) -> None:
-        pass
+        """Note that ``done`` of the ``total`` steps of a task are finished."""
 
     def say(self, text: str) -> None:
+        """Show a notice to the user."""
         print(text, file=sys.stderr)
 
 
@@ -23,8 +24,10 @@ _listener = Listener()
 
 @contextmanager
 def reporting_to(listener: Listener) -> Iterator[None]:
+    """Send all progress and notices to ``listener`` for a while."""
     global _listener
-    earlier, _listener = _listener, listener
+    earlier = _listener
+    _listener = listener
     try:
         yield
     finally:
@@ -40,4 +43,5 @@ def steps(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
 
 
 def say(text: str) -> None:
+    """Show a notice to the user, through whichever front end is listening."""
     _listener.say(text)

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 
 def offsets_of(counts: ArrayLike) -> np.ndarray:
-    """
+    """The offsets of groups of these sizes.
+
     >>> offsets_of([2, 0, 3]).tolist()
     [0, 2, 2, 5]
     """
@@ -43,13 +44,20 @@ def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     [5, 6, 0, 1, 2]
     """
     offsets = offsets_of(counts)
-    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], counts)
+    shifts = starts - offsets[:-1]
+    return np.arange(offsets[-1]) + np.repeat(shifts, counts)
 
 
 def take_groups(offsets: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows of some groups, and those groups' new offsets."""
-    counts = offsets[groups + 1] - offsets[groups]
-    return ranges(offsets[groups], counts), offsets_of(counts)
+    """The rows of some groups, and those groups' new offsets.
+
+    >>> rows, offsets = take_groups(np.array([0, 2, 3, 5]), np.array([2, 1]))
+    >>> rows.tolist(), offsets.tolist()
+    ([3, 4, 2], [0, 2, 3])
+    """
+    starts = offsets[groups]
+    counts = offsets[groups + 1] - starts
+    return ranges(starts, counts), offsets_of(counts)
 
 
 def argmax_by(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -58,15 +66,23 @@ def argmax_by(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     >>> argmax_by(np.array([1, 4, 4, 2]), np.array([0, 3, 4])).tolist()
     [1, 3]
     """
-    greatest = np.flatnonzero(values == np.repeat(np.maximum.reduceat(values, offsets[:-1]), np.diff(offsets)))
-    return greatest[np.searchsorted(greatest, offsets[:-1])]
+    starts = offsets[:-1]
+    greatest = np.maximum.reduceat(values, starts)
+    greatest_rows = np.flatnonzero(values == np.repeat(greatest, np.diff(offsets)))
+    return greatest_rows[np.searchsorted(greatest_rows, starts)]
 
 
 def median_by(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Each group's median. No group may be empty."""
+    """Each group's median. No group may be empty.
+
+    >>> median_by(np.array([9, 1, 2, 4, 7]), np.array([0, 3, 5])).tolist()
+    [2.0, 5.5]
+    """
     ordered = values[np.lexsort((values, owners(offsets)))]
-    middle = offsets[:-1] + offsets[1:] - 1
-    return (ordered[middle // 2] + ordered[(middle + 1) // 2]) / 2
+    first_plus_last = offsets[:-1] + offsets[1:] - 1
+    lower = ordered[first_plus_last // 2]
+    upper = ordered[(first_plus_last + 1) // 2]
+    return (lower + upper) / 2
 
 
 def batches(offsets: np.ndarray, size: int) -> list[slice]:
@@ -76,24 +92,44 @@ def batches(offsets: np.ndarray, size: int) -> list[slice]:
     [slice(0, 2, None), slice(2, 3, None), slice(3, 4, None)]
     """
     cuts = group_offsets(offsets[:-1] // size).tolist()
-    return [slice(a, b) for a, b in itertools.pairwise(cuts)]
+    return [slice(begin, end) for begin, end in itertools.pairwise(cuts)]
 
 
 def last_before(times: np.ndarray, offsets: np.ndarray, owner: np.ndarray, asked: np.ndarray) -> np.ndarray:
-    """For each time ``asked`` of an ``owner``, its last row at or before that time, or else its first row."""
-    low, high = offsets[owner], offsets[owner + 1] - 1
-    while (low < high).any():
-        middle = (low + high + 1) // 2
-        passed = times[middle] <= asked
-        low, high = np.where(passed, middle, low), np.where(passed, high, np.maximum(middle - 1, low))
+    """For each time ``asked`` of an ``owner``, its last row at or before that time, or else its first row.
+
+    This is a binary search in all groups at once, so each group's ``times`` must be in order. ``owner`` and ``asked``
+    broadcast against each other.
+
+    >>> last_before(np.array([0, 5, 9, 2, 4]), np.array([0, 3, 5]), np.array([0, 1]), np.array([5, 1])).tolist()
+    [1, 3]
+    """
+    low = offsets[owner]
+    high = offsets[owner + 1]
+    largest_group = int(np.max(high - low, initial=1))
+    for _ in range(largest_group.bit_length()):
+        middle = (low + high) // 2
+        has_passed = times[middle] <= asked
+        low = np.where(has_passed, middle, low)
+        high = np.where(has_passed, high, middle)
     return low
 
 
 def bracket(
     times: np.ndarray, offsets: np.ndarray, owner: np.ndarray, asked: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rows before and after each time, and the share of the way from one to the other."""
+    """The rows before and after each time, and the share of the way from one to the other.
+
+    A time outside its group's span is taken as the nearer end of that span.
+
+    >>> before, after, share = bracket(np.array([0, 4, 8]), np.array([0, 3]), np.array([0, 0]), np.array([5, 9]))
+    >>> before.tolist(), after.tolist(), share.tolist()
+    ([1, 2], [2, 2], [0.25, 0.0])
+    """
     before = last_before(times, offsets, owner, asked)
-    after = np.minimum(before + 1, offsets[owner + 1] - 1)
-    span = times[after] - times[before]
-    return before, after, np.clip((asked - times[before]) / np.where(span > 0, span, np.inf), 0, 1)
+    last_rows = offsets[owner + 1] - 1
+    after = np.minimum(before + 1, last_rows)
+    start = times[before]
+    span = times[after] - start
+    share = (asked - start) / np.where(span > 0, span, np.inf)
+    return before, after, np.clip(share, 0, 1)

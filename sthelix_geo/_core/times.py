@@ -6,8 +6,20 @@ import numpy as np
 import pandas as pd
 
 from sthelix_geo._core.ragged import median_by, owners
+from sthelix_geo._core.units import SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_MINUTE, SECONDS_PER_YEAR
 
 MISSING = np.iinfo(np.int64).min
+"""Stands for no time. It is what numpy keeps for NaT."""
+
+_SPAN_UNITS_S = {"years": SECONDS_PER_YEAR, "days": SECONDS_PER_DAY, "h": SECONDS_PER_HOUR, "min": SECONDS_PER_MINUTE}
+
+# A step this many times shorter than its object's usual step is a correction, and no new observation.
+_CORRECTION_RATIO = 100
+# So is a step under a second, unless the data are so fast that it is within this ratio of the usual step.
+_CORRECTION_FLOOR_S = 1.0
+_FAST_CORRECTION_RATIO = 10
+# A step of a minute always counts, however long the others are.
+_CORRECTION_CEILING_S = 60.0
 
 
 def to_stamps(micros: np.ndarray) -> pd.DatetimeIndex:
@@ -18,26 +30,32 @@ def to_stamps(micros: np.ndarray) -> pd.DatetimeIndex:
 def to_micros(stamps: Any) -> np.ndarray:
     """Microseconds, with NaT as `MISSING`. Timestamps without a zone are UTC."""
     index = pd.DatetimeIndex(stamps)
-    index = index if index.tz is None else index.tz_convert(None)
-    return (index.round("us") if index.unit == "ns" else index).as_unit("us").to_numpy().view(np.int64)
+    if index.tz is not None:
+        index = index.tz_convert(None)
+    if index.unit == "ns":  # a change of unit alone would round down
+        index = index.round("us")
+    return index.as_unit("us").to_numpy().view(np.int64)
 
 
 def time_text(micros: int) -> str:
-    """
+    """A time for a message, with a fraction of a second only if it has one.
+
     >>> time_text(90_000_000), time_text(500_000)
     ('1970-01-01 00:01:30', '1970-01-01 00:00:00.5')
     """
-    return str(np.datetime64(int(micros), "us")).replace("T", " ").rstrip("0").rstrip(".")
+    text = str(np.datetime64(int(micros), "us")).replace("T", " ")
+    return text.rstrip("0").rstrip(".")
 
 
 def span_text(seconds: float) -> str:
-    """
+    """A duration for a message, in the largest unit that it holds at least twice.
+
     >>> span_text(0.4), span_text(5400), span_text(4 * 86400)
     ('0.4 s', '90 min', '4 days')
     """
-    for unit, size in (("years", 31556952), ("days", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{round(seconds / size, 1):g} {unit}"
+    for unit, unit_s in _SPAN_UNITS_S.items():
+        if seconds >= 2 * unit_s:
+            return f"{round(seconds / unit_s, 1):g} {unit}"
     return f"{seconds:.3g} s"
 
 
@@ -46,8 +64,12 @@ def shortest_steps(seconds: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 
     A perimeter saved again a second later is a correction, and dividing its change by that second gives nonsense.
     """
+    first_rows = offsets[:-1]
+    last_rows = offsets[1:] - 1
     steps = np.diff(seconds, prepend=0)
-    # A first row has no step. It stands in as its object's longest, which tips the median away from the short ones.
-    steps[offsets[:-1]] = seconds[offsets[1:] - 1] - seconds[offsets[:-1]]
+    # A first row has no step. Its object's whole life stands in, which tips the median away from the short steps.
+    steps[first_rows] = seconds[last_rows] - seconds[first_rows]
     usual = median_by(steps, offsets)
-    return np.clip(usual / 100, np.minimum(1.0, usual / 10), 60.0)[owners(offsets)]
+    floor = np.minimum(_CORRECTION_FLOOR_S, usual / _FAST_CORRECTION_RATIO)
+    shortest = np.clip(usual / _CORRECTION_RATIO, floor, _CORRECTION_CEILING_S)
+    return shortest[owners(offsets)]

@@ -1,4 +1,4 @@
-"""Disjoint sets for kernels. Each set is known by its lowest member."""
+"""Disjoint sets (union-find) for kernels. ``parents`` starts as ``arange``, and a set is known by its lowest member."""
 
 import numpy as np
 
@@ -7,6 +7,7 @@ from sthelix_geo._core.compiled import inner
 
 @inner
 def root_of(parents: np.ndarray, item: int) -> int:
+    """The lowest member of an item's set. The path to it is halved on the way, which speeds up later calls."""
     while parents[item] != item:
         parents[item] = parents[parents[item]]
         item = parents[item]
@@ -15,5 +16,7 @@ def root_of(parents: np.ndarray, item: int) -> int:
 
 @inner
 def unite(parents: np.ndarray, a: int, b: int) -> None:
-    a, b = root_of(parents, a), root_of(parents, b)
-    parents[max(a, b)] = min(a, b)
+    """Join the sets of two items."""
+    root_a = root_of(parents, a)
+    root_b = root_of(parents, b)
+    parents[max(root_a, root_b)] = min(root_a, root_b)

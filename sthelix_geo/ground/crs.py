@@ -10,31 +10,56 @@ import pyproj
 import shapely
 
 from sthelix_geo._core.ragged import owners
-from sthelix_geo._core.units import FULL_TURN_DEG
+from sthelix_geo._core.units import FULL_TURN_DEG, HALF_TURN_DEG, QUARTER_TURN_DEG
 from sthelix_geo.errors import InputError, OptionError
 from sthelix_geo.ground.surface import RADIUS_M, Flat, Pair, Surface, for_proj
 
-_LOCAL = 'LOCAL_CS["local",LOCAL_DATUM["local",32767],UNIT["metre",1],AXIS["Easting",EAST],AXIS["Northing",NORTH]]'
+LONLAT_CRS = "EPSG:4326"
+"""Longitude and latitude on WGS 84."""
+LONGITUDE_LIMIT_DEG = 720
+"""Longitudes may run on past the seam. Beyond two turns they are fill values, or not degrees."""
+
+_LOCAL_WKT = 'LOCAL_CS["local",LOCAL_DATUM["local",32767],UNIT["metre",1],AXIS["Easting",EAST],AXIS["Northing",NORTH]]'
+# Beyond this lie fill values such as 1e20, at which a millimetre is lost in rounding.
+_LOCAL_LIMIT_M = 1e10
+# A latitude this little past a pole is the pole with a rounding error.
+_POLE_TOLERANCE_DEG = 1e-6
+
+# The period of a geographic CRS is rounded to this many decimals, so that degrees give exactly 360.
+_PERIOD_DECIMALS = 6
+# Four meridians a quarter turn apart, on two parallels, show whether a projection is cylindrical.
+_PROBE_LONGITUDES = (5.0, 95.0, -175.0, -85.0)
+_PROBE_LATITUDES = (0.0, 50.0)
+
+# An edge bows by about its squared length over the Earth's radius. So the longest that counts as straight is the
+# geometric mean of the outline's size and of this length, which keeps the bow to a part in 10,000 of that size.
+_STRAIGHT_SCALE_M = 1000
+# Edges are cut no finer than this many to the outline's size, nor than this length, which bounds the vertices.
+_PIECES_LIMIT = 2000
+_SHORTEST_STEP_M = 1
+
+_CACHED_GROUNDS = 16
 
 
 class Ground:
-    """Coordinates in one CRS, x first. ``crs`` is anything that pyproj reads, or ``"local"``."""
+    """Coordinates in one CRS, x first, and the surface on which they are measured.
+
+    Parameters
+    ----------
+    crs : str, int or pyproj.CRS
+        Anything that pyproj reads, or ``"local"`` for a flat plane in metres.
+    option : str
+        The option that a refusal names.
+    """
 
     def __init__(self, crs: Any, option: str = "input_crs") -> None:
-        try:
-            self.crs = pyproj.CRS.from_user_input(_LOCAL if isinstance(crs, str) and crs.lower() == "local" else crs)
-        except pyproj.exceptions.CRSError:
-            raise OptionError(f"`{option}` {crs} is not a CRS. Give a code such as EPSG:4326, WKT, or local.") from None
-        if self.crs.is_compound:
-            self.crs = self.crs.sub_crs_list[0]
-        if len(self.crs.axis_info) > 2:
-            self.crs = self.crs.to_2d()
+        self.crs = _horizontal_crs(crs, option)
         self.local = self.crs.is_engineering and self.crs.name == "local"
         if not (self.local or self.crs.is_geographic or self.crs.is_projected):
             raise InputError(f"The CRS {self.crs.name} is not a map of the Earth. Give `{option}` a code, or local.")
         self.surface = Flat() if self.local else Surface()
-        factor = self.crs.axis_info[0].unit_conversion_factor
-        self.unit_m: float = factor * RADIUS_M if self.crs.is_geographic else factor
+        unit = self.crs.axis_info[0].unit_conversion_factor  # in radians if the CRS is geographic, or else in metres
+        self.unit_m: float = unit * RADIUS_M if self.crs.is_geographic else unit
         """The nominal length of one unit: good for choosing a step, never for measuring."""
 
     @classmethod
@@ -56,17 +81,23 @@ class Ground:
         if not found:
             return False
         crs = pyproj.CRS.from_user_input(found)
-        return crs.name.lower() != "undefined geographic srs" and (crs.name == "local" or not crs.is_engineering)
+        if crs.is_engineering:
+            return crs.name == "local"
+        return crs.name.lower() != "undefined geographic srs"
 
     def for_output(self, crs: Any) -> "Ground":
         """The ground of the result: this one, unless the user gave another ``crs``."""
-        other = self if crs is None else Ground(crs, "crs")
+        if crs is None:
+            return self
+        other = Ground(crs, "crs")
         if other.local != self.local:
             raise OptionError(f"{self.crs.name} coordinates cannot be turned into `crs` {crs}. Leave `crs` out.")
         return self if other == self else other
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Ground) and (self is other or self.crs.equals(other.crs, ignore_axis_order=True))
+        if not isinstance(other, Ground):
+            return False
+        return self is other or self.crs.equals(other.crs, ignore_axis_order=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (self.crs.to_wkt(),)
@@ -78,12 +109,14 @@ class Ground:
         if code:
             return f"{self.crs.name} ({code['authority']}:{code['code']})"
         operation = self.crs.coordinate_operation
-        return operation.method_name if operation and self.crs.name in ("unknown", "undefined") else self.crs.name
+        if operation and self.crs.name in ("unknown", "undefined"):
+            return operation.method_name
+        return self.crs.name
 
     @cached_property
     def _transformer(self) -> pyproj.Transformer:
         try:
-            return pyproj.Transformer.from_crs(self.crs, "EPSG:4326", always_xy=True)
+            return pyproj.Transformer.from_crs(self.crs, LONLAT_CRS, always_xy=True)
         except pyproj.exceptions.ProjError as error:
             raise InputError(f"{self.crs.name} cannot be placed on the Earth ({error}). Check `input_crs`.") from None
 
@@ -96,47 +129,88 @@ class Ground:
     def try_lonlat(self, x: np.ndarray, y: np.ndarray) -> Pair:
         """As `lonlat`, with NaN for what is not on the Earth."""
         lon, lat = self._transform(x, y, "FORWARD")
-        if self.local:  # beyond this lie fill values such as 1e20, at which a millimetre is lost in rounding
-            return np.where(np.abs(lon) < 1e10, lon, np.nan), np.where(np.abs(lat) < 1e10, lat, np.nan)
-        off = ~(np.isfinite(lon) & (np.abs(lat) <= 90 + 1e-6))
-        if off.any() or (self.crs.is_geographic and (off := np.abs(lon) > 720).any()):
-            lon, lat = np.where(off, np.nan, lon), np.where(off, np.nan, lat)
-        return np.where(np.abs(lon) > 180, (lon + 180) % 360 - 180, lon), np.clip(lat, -90, 90)
+        if self.local:
+            lon = np.where(np.abs(lon) < _LOCAL_LIMIT_M, lon, np.nan)
+            lat = np.where(np.abs(lat) < _LOCAL_LIMIT_M, lat, np.nan)
+            return lon, lat
+
+        is_off = ~(np.isfinite(lon) & (np.abs(lat) <= QUARTER_TURN_DEG + _POLE_TOLERANCE_DEG))
+        if self.crs.is_geographic and not is_off.any():
+            is_off = np.abs(lon) > LONGITUDE_LIMIT_DEG
+        if is_off.any():
+            lon = np.where(is_off, np.nan, lon)
+            lat = np.where(is_off, np.nan, lat)
+        wrapped = (lon + HALF_TURN_DEG) % FULL_TURN_DEG - HALF_TURN_DEG
+        lon = np.where(np.abs(lon) > HALF_TURN_DEG, wrapped, lon)
+        return lon, np.clip(lat, -QUARTER_TURN_DEG, QUARTER_TURN_DEG)
 
     def lonlat(self, x: np.ndarray, y: np.ndarray) -> Pair:
         """Longitude and latitude on WGS 84."""
         lon, lat = self.try_lonlat(x, y)
         off = np.flatnonzero(~np.isfinite(lon + lat))
         if len(off):
+            row = off[0]
             raise InputError(
-                f"The point ({x[off[0]]:.10g}, {y[off[0]]:.10g}) is not on the Earth in {self.label}. Check that x and "
-                "y are not swapped, and give the true CRS as `input_crs`."
+                f"The point ({x[row]:.10g}, {y[row]:.10g}) is not on the Earth in {self.label}. Check that x and y are "
+                "not swapped, and give the true CRS as `input_crs`."
             )
         return lon, lat
+
+    def try_places(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """As `places`, with NaN for what is not on the Earth."""
+        return self.surface.places(*self.try_lonlat(x, y))
+
+    def places(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Coordinates as places on the surface."""
+        return self.surface.places(*self.lonlat(x, y))
 
     def xy(self, lon: np.ndarray, lat: np.ndarray) -> Pair:
         """Coordinates in this CRS."""
         x, y = self._transform(lon, lat, "INVERSE")
         off = np.flatnonzero(~np.isfinite(x + y))
         if len(off):
+            row = off[0]
             raise OptionError(
-                f"{self.label} cannot show longitude {lon[off[0]]:.3f}, latitude {lat[off[0]]:.3f}. Choose another "
-                "`crs`, such as EPSG:4326."
+                f"{self.label} cannot show longitude {lon[row]:.3f}, latitude {lat[row]:.3f}. Choose another `crs`, "
+                "such as EPSG:4326."
             )
         return x, y
 
     @cached_property
     def period(self) -> float:
-        """How far x runs before the world repeats: 360 in degrees, 40,075 km in Mercator, and 0 if it never does."""
+        """How far x runs before the world repeats: 360 in degrees, 40,075 km in Mercator, and 0 if it never does.
+
+        Only ``ground/`` reads this. Other code asks the methods below, or `seams` and `boxes`.
+        """
         if self.crs.is_geographic:
-            return round(2 * math.pi * RADIUS_M / self.unit_m, 6)
+            return round(2 * math.pi * RADIUS_M / self.unit_m, _PERIOD_DECIMALS)
         if self.local:
             return 0.0
+        return self._projected_period()
+
+    def _projected_period(self) -> float:
+        """Only a cylindrical projection repeats: one whose meridians are upright and whose parallels are level."""
+        meridians = len(_PROBE_LONGITUDES)
+        lon = np.tile(_PROBE_LONGITUDES, len(_PROBE_LATITUDES))
+        lat = np.repeat(_PROBE_LATITUDES, meridians)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            x, y = self._transform(np.tile([5.0, 95, -175, -85], 2), np.repeat([0.0, 50], 4), "INVERSE")
-            cylindrical = np.isfinite(x).all() and np.allclose(x[:4], x[4:]) and np.allclose(y[4:], y[4])
-        return 4 * float(np.median(np.abs(x[:4] - np.roll(x[:4], 1)))) if cylindrical else 0.0
+            x, y = self._transform(lon, lat, "INVERSE")
+            equator_x, northern_x = x.reshape(-1, meridians)
+            northern_y = y[meridians:]
+            is_cylindrical = (
+                np.isfinite(x).all() and np.allclose(equator_x, northern_x) and np.allclose(northern_y, northern_y[0])
+            )
+        if not is_cylindrical:
+            return 0.0
+        # One of the steps between the meridians jumps back across the map, and the median leaves it out.
+        steps = np.abs(equator_x - np.roll(equator_x, 1))
+        return meridians * float(np.median(steps))
+
+    @property
+    def quarter_turn(self) -> float:
+        """A quarter of the `period`. In a geographic CRS it is the y of the north pole."""
+        return self.period / 4
 
     @property
     def has_seam(self) -> bool:
@@ -176,40 +250,65 @@ class Ground:
 
     def near(self, x: np.ndarray, to: np.ndarray | float) -> np.ndarray:
         """``x``, moved by whole turns of the world to lie nearest to ``to``."""
-        return x - self.period * np.round((x - to) / self.period) if self.period else x
+        if not self.period:
+            return x
+        turns = np.round((x - to) / self.period)
+        return x - self.period * turns
 
     def unbroken(self, x: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """``x`` of many lines, each running past the seam rather than jumping across the map."""
         if not self.period or not len(x):
             return x
-        turns = np.concatenate([[0], np.cumsum(np.round(np.diff(x) / self.period))])
-        return x - self.period * (turns - turns[offsets[owners(offsets)]])
+        jumps = np.round(np.diff(x) / self.period)
+        turns = np.concatenate([[0], np.cumsum(jumps)])
+        first_rows = offsets[owners(offsets)]
+        return x - self.period * (turns - turns[first_rows])
 
     def convert(self, geometries: np.ndarray, source: "Ground") -> np.ndarray:
         """2-D geometries in the CRS of ``source``, in this one. Long edges keep their course."""
+        # These modules are built on this class.
+        from sthelix_geo.ground.planes import diagonals
         from sthelix_geo.ground.seams import mend
 
         if source == self or not len(geometries):
             return geometries
         if source.local or self.local:
             raise InputError(f"Inputs in {source.label} and {self.label} cannot be combined. Give them one CRS.")
-        west, south, east, north = shapely.bounds(geometries).T
-        step = source.straight_step(np.nan_to_num(np.hypot(east - west, north - south)))
-        moved = shapely.transform(
-            shapely.segmentize(geometries, step), lambda xy: np.column_stack(self.xy(*source.lonlat(*xy.T)))
-        )
-        polygonal = shapely.get_dimensions(moved) == 2
-        moved[polygonal] = mend(moved[polygonal], self)[0]
-        return moved
+
+        def reproject(xy: np.ndarray) -> np.ndarray:
+            lon, lat = source.lonlat(*xy.T)
+            return np.column_stack(self.xy(lon, lat))
+
+        densified = shapely.segmentize(geometries, source.straight_step(diagonals(geometries)))
+        converted = shapely.transform(densified, reproject)
+        is_polygonal = shapely.get_dimensions(converted) == 2
+        converted[is_polygonal] = mend(converted[is_polygonal], self)[0]
+        return converted
 
     def straight_step(self, size: np.ndarray) -> np.ndarray:
         """The longest edge, in an outline of each size, that is straight in any projection to a part in 10,000."""
         if self.local:
             return np.full(len(size), np.inf)
-        return np.maximum(np.sqrt(size * 1000 / self.unit_m), np.maximum(size / 2000, 1 / self.unit_m))
+        step = np.sqrt(size * _STRAIGHT_SCALE_M / self.unit_m)
+        shortest = np.maximum(size / _PIECES_LIMIT, _SHORTEST_STEP_M / self.unit_m)
+        return np.maximum(step, shortest)
 
 
-@lru_cache(16)
+def _horizontal_crs(given: Any, option: str) -> pyproj.CRS:
+    """The CRS that the user means, without any axis of height."""
+    is_local = isinstance(given, str) and given.lower() == "local"
+    try:
+        crs = pyproj.CRS.from_user_input(_LOCAL_WKT if is_local else given)
+    except pyproj.exceptions.CRSError:
+        raise OptionError(f"`{option}` {given} is not a CRS. Give a code such as EPSG:4326, WKT, or local.") from None
+    if crs.is_compound:
+        crs = crs.sub_crs_list[0]
+    if len(crs.axis_info) > 2:
+        crs = crs.to_2d()
+    return crs
+
+
+@lru_cache(_CACHED_GROUNDS)
 def _unpickled(wkt: str) -> Ground:
     """A worker is sent the same CRS with every task, and setting up its transformation is slow."""
     return Ground(wkt)

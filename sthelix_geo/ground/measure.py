@@ -5,15 +5,25 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from sthelix_geo._core.compiled import kernel
-from sthelix_geo._core.ragged import ranges
 from sthelix_geo._core.shapes.rings import Rings
 from sthelix_geo.ground.crs import Ground
+from sthelix_geo.ground.planes import diagonals
+from sthelix_geo.ground.quadratic import vertex_places
 from sthelix_geo.ground.surface import Pair
 
-# A lattice of nine samples fixes a quadratic patch over an outline's box, and two more points check it.
-_SAMPLES = np.array([(u, v) for u in (-1.0, 0, 1) for v in (-1.0, 0, 1)] + [(0.58, 0.58), (-0.58, 0.58)])
-_PATCH_ERROR = 2e-7
+# A centre of mass is found in a plane about the last estimate. A small outline settles at once; this bounds the rest.
+_CENTRE_ITERATIONS = 6
+# A centre has settled when its likely error is under this share of the outline's size.
+_CENTRE_TOLERANCE = 2e-5
+# An area more negative than this is no rounding error.
+_NEGATIVE_AREA_M2 = -1
+# An outline whose mean vertex lies deeper than this share of the Earth's radius is as wide as an ocean.
+_WIDE_OUTLINE_RADII = 0.9
+# An outline whose vector area is less than this, in squared radii, faces no way. A band round the equator is one.
+_LEAST_VECTOR_AREA = 1e-6
+_NORTH_POLE = (0, 0, 1)
+# A corner and a point along each axis, in metres, that show which way a map turns.
+_HANDEDNESS_PROBES_M = np.array([[0, 0], [10, 0], [0, 10]])
 
 
 @dataclass(frozen=True)
@@ -26,120 +36,96 @@ class Draped:
 
     @classmethod
     def polygons(cls, polygons: np.ndarray, ground: Ground) -> "Draped":
+        """Polygons in the ground's CRS, with long edges cut up so that they keep their course."""
         rings = Rings.of_polygons(polygons)
-        west, south, east, north = shapely.bounds(polygons).T
         if _is_mirrored(ground, rings):
-            rings = rings.reversed(np.ones(len(rings.starts) - 1, bool))
-        rings = rings.densified(_steps(polygons, ground))
-        middle, half = (
-            np.column_stack([east + west, north + south]) / 2,
-            np.column_stack([east - west, north - south]) / 2,
-        )
-        return cls(rings, _places(rings, middle, half, ground), ground)
+            every_ring = np.ones(len(rings.starts) - 1, bool)
+            rings = rings.reversed(every_ring)
+        rings = rings.densified(_longest_edges(polygons, ground))
+        return cls(rings, vertex_places(rings, shapely.bounds(polygons), ground), ground)
 
     @classmethod
     def lines(cls, lines: np.ndarray, ground: Ground, like: np.ndarray) -> "Draped":
         """Lines along the edges of the polygons ``like``, cut into the same pieces as those edges."""
-        rings = Rings.of_lines(lines).densified(_steps(like, ground))
-        return cls(rings, ground.surface.places(*ground.lonlat(*rings.xy.T)), ground)
+        rings = Rings.of_lines(lines).densified(_longest_edges(like, ground))
+        return cls(rings, ground.places(*rings.xy.T), ground)
 
     def about(self, lon: np.ndarray, lat: np.ndarray) -> Rings:
         """Each shape in metres east and north of its own point, with its true area."""
         surface = self.ground.surface
-        return self.rings.at(surface.to_planes(self.places, self.rings.offsets, surface.planes(lon, lat)))
+        points = surface.to_planes(self.places, self.rings.offsets, surface.planes(lon, lat))
+        return self.rings.at(points)
 
     def centres(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each polygon's area, and the longitude and latitude of its centre of mass."""
         surface = self.ground.surface
         lon, lat = self._rough_centres()
-        area, unsettled = np.zeros(len(lon)), np.ones(len(lon), bool)
-        for _ in range(6):
-            signed, centroid = self.about(lon, lat).moments()
-            if surface.curvature:  # a polygon that covers the plane's antipode comes out as its complement
-                signed = np.where(signed < -1, signed + 4 * np.pi / surface.curvature**2, signed)
-                centroid = np.clip(centroid, -1 / surface.curvature, 1 / surface.curvature)
-            area[unsettled] = np.abs(signed[unsettled])
-            moved = surface.from_planes(centroid, np.arange(len(lon) + 1), surface.planes(lon, lat))
-            lon, lat = np.where(unsettled, moved[0], lon), np.where(unsettled, moved[1], lat)
+        one_point_each = np.arange(len(lon) + 1)
+        area = np.zeros(len(lon))
+        unsettled = np.ones(len(lon), bool)
+        for _ in range(_CENTRE_ITERATIONS):
+            signed_area, centroid = self._moments_about(lon, lat)
+            area[unsettled] = np.abs(signed_area[unsettled])
+            new_lon, new_lat = surface.from_planes(centroid, one_point_each, surface.planes(lon, lat))
+            lon = np.where(unsettled, new_lon, lon)
+            lat = np.where(unsettled, new_lat, lat)
+
             # What a plane centred a little off still gets wrong is of the third order.
-            off, size = np.hypot(*centroid.T), np.sqrt(area)
-            unsettled &= off * ((size + off) * surface.curvature) ** 2 > 2e-5 * size
+            correction = np.hypot(*centroid.T)
+            size = np.sqrt(area)
+            error = correction * ((size + correction) * surface.curvature) ** 2
+            unsettled &= error > _CENTRE_TOLERANCE * size
             if not unsettled.any():
                 break
         return area, lon, lat
 
+    def _moments_about(self, lon: np.ndarray, lat: np.ndarray) -> Pair:
+        """Each polygon's area and centroid in the plane about its own point."""
+        area, centroid = self.about(lon, lat).moments()
+        curvature = self.ground.surface.curvature
+        if not curvature:
+            return area, centroid
+        # A polygon that covers the plane's antipode comes out as its complement.
+        earth_area = 4 * np.pi / curvature**2
+        area = np.where(area < _NEGATIVE_AREA_M2, area + earth_area, area)
+        radius = 1 / curvature
+        return area, np.clip(centroid, -radius, radius)
+
     def _rough_centres(self) -> Pair:
         """The mean vertex or, for an outline as wide as an ocean, the direction in which its area faces."""
-        surface, offsets = self.ground.surface, self.rings.offsets
-        mean = np.column_stack([np.add.reduceat(axis, offsets[:-1]) for axis in self.places.T])
-        mean /= np.diff(offsets)[:, None]
-        wide = np.linalg.norm(mean, axis=1) * surface.curvature < 0.9
-        for shape in np.flatnonzero(wide) if surface.curvature else ():
-            places = self.places[offsets[shape] : offsets[shape + 1]]
-            faces = np.cross(places[:-1], places[1:])
-            faces[self.rings.starts[self.rings.first[shape] + 1 : self.rings.first[shape + 1]] - offsets[shape] - 1] = 0
-            facing = faces.sum(axis=0)
-            mean[shape] = facing if np.linalg.norm(facing) * surface.curvature**2 > 1e-6 else (0, 0, 1)
-        return surface.lonlat(mean)
+        surface = self.ground.surface
+        offsets = self.rings.offsets
+        centres = np.column_stack([np.add.reduceat(axis, offsets[:-1]) for axis in self.places.T])
+        centres /= np.diff(offsets)[:, None]
+        if surface.curvature:
+            is_wide = np.linalg.norm(centres, axis=1) * surface.curvature < _WIDE_OUTLINE_RADII
+            for shape in np.flatnonzero(is_wide):
+                facing = self._vector_area(int(shape))
+                has_direction = np.linalg.norm(facing) * surface.curvature**2 > _LEAST_VECTOR_AREA
+                centres[shape] = facing if has_direction else _NORTH_POLE
+        return surface.lonlat(centres)
+
+    def _vector_area(self, shape: int) -> np.ndarray:
+        """The sum of the cross products along a shape's edges, which is twice its vector area."""
+        first_ring, end_ring = self.rings.first[shape : shape + 2]
+        starts = self.rings.starts[first_ring : end_ring + 1]
+        places = self.places[starts[0] : starts[-1]]
+        products = np.cross(places[:-1], places[1:])
+        products[starts[1:-1] - starts[0] - 1] = 0  # no edge joins one ring to the next
+        return products.sum(axis=0)
 
 
-def _steps(polygons: np.ndarray, ground: Ground) -> np.ndarray:
-    """A small outline whose parts lie far apart, as on both sides of the seam, is still small."""
-    west, south, east, north = shapely.bounds(polygons).T
-    return ground.straight_step(np.minimum(np.hypot(east - west, north - south), shapely.length(polygons) / 2))
+def _longest_edges(polygons: np.ndarray, ground: Ground) -> np.ndarray:
+    # A small outline whose parts lie far apart, as on both sides of the seam, is still small.
+    size = np.minimum(diagonals(polygons), shapely.length(polygons) / 2)
+    return ground.straight_step(size)
 
 
 def _is_mirrored(ground: Ground, rings: Rings) -> bool:
     """Whether anticlockwise on the map is clockwise on the ground, as where x runs south and y west."""
     if ground.local or ground.crs.is_geographic:
         return False
-    x, y = (rings.xy[0] + np.array([[0, 0], [10, 0], [0, 10]]) / ground.unit_m).T
-    here, along_x, along_y = ground.surface.places(*ground.try_lonlat(x, y))
-    return bool(np.cross(along_x - here, along_y - here) @ here < 0)
-
-
-def _places(rings: Rings, middle: np.ndarray, half: np.ndarray, ground: Ground) -> np.ndarray:
-    """PROJ costs more than all else that is done to a vertex, so a small outline of many vertices is interpolated."""
-    offsets, places = rings.offsets, np.empty((len(rings.xy), 3))
-    exact = np.ones(len(rings), bool)
-    tried = np.flatnonzero((np.diff(offsets) > 2 * len(_SAMPLES)) & (half.max(axis=1) * ground.unit_m < 30_000))
-    if len(tried) and not ground.local:
-        x, y = (middle[tried, None] + half[tried, None] * _SAMPLES).reshape(-1, 2).T
-        samples = ground.surface.places(*ground.try_lonlat(x, y)).reshape(len(tried), -1, 3)
-        checks = np.empty((2 * len(tried), 3))
-        pairs = np.arange(0, 2 * len(tried) + 1, 2)
-        xy = np.column_stack([x, y]).reshape(len(tried), -1, 2)[:, 9:].reshape(-1, 2)
-        _interpolate(xy, pairs[:-1], pairs[1:], middle[tried], half[tried], samples, checks)
-        error = np.linalg.norm(checks.reshape(-1, 2, 3) - samples[:, 9:], axis=2).max(axis=1)
-        good = error <= _PATCH_ERROR * np.linalg.norm(samples[:, 0] - samples[:, 8], axis=1) + 1e-8
-        tried, samples = tried[good], samples[good]
-        if len(tried):
-            _interpolate(rings.xy, offsets[tried], offsets[tried + 1], middle[tried], half[tried], samples, places)
-        exact[tried] = False
-    rows = slice(None) if exact.all() else ranges(offsets[:-1][exact], np.diff(offsets)[exact])
-    places[rows] = ground.surface.places(*ground.lonlat(*rings.xy[rows].T))
-    return places
-
-
-@kernel(cost_us=6)
-def _interpolate(
-    xy: np.ndarray,
-    begins: np.ndarray,
-    ends: np.ndarray,
-    middle: np.ndarray,
-    half: np.ndarray,
-    samples: np.ndarray,
-    places: np.ndarray,
-) -> None:
-    for shape in range(len(begins)):
-        s = samples[shape]
-        for i in range(begins[shape], ends[shape]):
-            u, v = (xy[i, 0] - middle[shape, 0]) / half[shape, 0], (xy[i, 1] - middle[shape, 1]) / half[shape, 1]
-            u0, u1, u2 = u * (u - 1) / 2, 1 - u * u, u * (u + 1) / 2
-            v0, v1, v2 = v * (v - 1) / 2, 1 - v * v, v * (v + 1) / 2
-            for k in range(3):
-                places[i, k] = (
-                    u0 * (v0 * s[0, k] + v1 * s[1, k] + v2 * s[2, k])
-                    + u1 * (v0 * s[3, k] + v1 * s[4, k] + v2 * s[5, k])
-                    + u2 * (v0 * s[6, k] + v1 * s[7, k] + v2 * s[8, k])
-                )
+    probes = rings.xy[0] + _HANDEDNESS_PROBES_M / ground.unit_m
+    here, along_x, along_y = ground.try_places(*probes.T)
+    normal = np.cross(along_x - here, along_y - here)
+    return bool(normal @ here < 0)

@@ -6,11 +6,17 @@ import numpy as np
 import shapely
 
 from sthelix_geo._core.ragged import offsets_of, owners
-from sthelix_geo.ground import Ground
+from sthelix_geo.ground.crs import Ground
 from sthelix_geo.ground.seams import mend
+from sthelix_geo.ground.surface import Pair
 
 FARTHEST_M = 9_000_000.0
 """Past this distance from its centre a plane is too distorted to work in."""
+
+# Factors that differ by less than this are one factor, and an even stretch keeps edges straight.
+_SAME_FACTOR = 1e-9
+# An uneven stretch bends edges, so they are first cut to this fraction of the diagonal. More pieces cost more time.
+_PIECES_PER_DIAGONAL = 40
 
 _FLAT = Ground("local")
 
@@ -33,8 +39,8 @@ def to_planes(
     surface = ground.surface
 
     def project(xy: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        places = surface.places(*ground.lonlat(*xy.T))
-        return _turned(surface.to_planes(places, offsets, surface.planes(lon, lat)), offsets, turn)
+        points = surface.to_planes(ground.places(*xy.T), offsets, surface.planes(lon, lat))
+        return _rotated(points, offsets, turn)
 
     if not ground.local:
         polygons = shapely.segmentize(polygons, ground.straight_step(diagonals(polygons)))
@@ -50,24 +56,21 @@ def from_planes(
     turn: float | np.ndarray = 0,
 ) -> np.ndarray:
     """Undo `to_planes`. The results are valid, and in one piece on the side of the seam nearest to ``near_x``."""
-    surface = ground.surface
 
-    def unproject(xy: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        x, y = ground.xy(*surface.from_planes(_turned(xy, offsets, -turn), offsets, surface.planes(lon, lat)))
-        if ground.period:
-            x = ground.near(x, ground.near(ground.xy(lon, lat)[0], near_x)[owners(offsets)])
-        return np.column_stack([x, y])
+    def unproject(points: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        points = _rotated(points, offsets, -turn)
+        return np.column_stack(vertices_from_planes(points, offsets, lon, lat, near_x, ground))
 
     if not ground.local:
-        polygons = shapely.segmentize(
-            polygons, ground.unit_m * ground.straight_step(diagonals(polygons) / ground.unit_m)
-        )
+        size_in_units = diagonals(polygons) / ground.unit_m
+        step_m = ground.unit_m * ground.straight_step(size_in_units)
+        polygons = shapely.segmentize(polygons, step_m)
     return mend(moved(polygons, unproject), ground)[0]
 
 
 def vertices_from_planes(
     points: np.ndarray, offsets: np.ndarray, lon: np.ndarray, lat: np.ndarray, near_x: np.ndarray, ground: Ground
-) -> tuple[np.ndarray, np.ndarray]:
+) -> Pair:
     """The x and y of groups of points, each given in the plane about its own ``lon`` and ``lat``.
 
     Each group is in one piece, on the side of the seam nearest to its ``near_x``.
@@ -75,13 +78,15 @@ def vertices_from_planes(
     surface = ground.surface
     x, y = ground.xy(*surface.from_planes(points, offsets, surface.planes(lon, lat)))
     if ground.has_seam:
-        origin_x = ground.near(ground.xy(lon, lat)[0], near_x)
+        origin_x, _ = ground.xy(lon, lat)
+        origin_x = ground.near(origin_x, near_x)
         x = ground.near(x, origin_x[owners(offsets)])
     return x, y
 
 
-def diagonals(polygons: np.ndarray) -> np.ndarray:
-    west, south, east, north = shapely.bounds(polygons).T
+def diagonals(geometries: np.ndarray) -> np.ndarray:
+    """The size of each geometry, as the diagonal of its bounding box. A missing one has 0."""
+    west, south, east, north = shapely.bounds(geometries).T
     return np.nan_to_num(np.hypot(east - west, north - south))
 
 
@@ -91,25 +96,37 @@ def reach(polygons: np.ndarray) -> np.ndarray:
 
 
 def middle_x(shapes: np.ndarray) -> np.ndarray:
-    return shapely.bounds(shapes)[:, ::2].mean(axis=1)
+    """The x half way across each shape's bounding box."""
+    west, _, east, _ = shapely.bounds(shapes).T
+    return (west + east) / 2
 
 
 def stretched(polygons: np.ndarray, factors: np.ndarray) -> np.ndarray:
     """Each polygon scaled from the origin by its row of factors, which hold at the middle of each sector."""
-    count = factors.shape[1]
+    sectors = factors.shape[1]
 
     def stretch(xy: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        position, row = np.arctan2(*xy.T) * (count / (2 * np.pi)) - 0.5, owners(offsets)
-        before = np.floor(position).astype(np.int64)
-        share = position - before
-        return xy * ((1 - share) * factors[row, before % count] + share * factors[row, (before + 1) % count])[:, None]
+        polygon = owners(offsets)
+        azimuth_rad = np.arctan2(*xy.T)
+        position = azimuth_rad * (sectors / (2 * np.pi)) - 0.5
+        sector = np.floor(position).astype(np.int64)
+        share = position - sector
+        before = factors[polygon, sector % sectors]
+        after = factors[polygon, (sector + 1) % sectors]
+        factor = (1 - share) * before + share * after
+        return xy * factor[:, None]
 
-    uneven = np.ptp(factors, axis=1) > 1e-9
-    return valid(moved(shapely.segmentize(polygons, diagonals(polygons) / np.where(uneven, 40, 1)), stretch))
+    is_uneven = np.ptp(factors, axis=1) > _SAME_FACTOR
+    pieces = np.where(is_uneven, _PIECES_PER_DIAGONAL, 1)
+    polygons = shapely.segmentize(polygons, diagonals(polygons) / pieces)
+    return valid(moved(polygons, stretch))
 
 
-def _turned(xy: np.ndarray, offsets: np.ndarray, degrees: float | np.ndarray) -> np.ndarray:
+def _rotated(xy: np.ndarray, offsets: np.ndarray, degrees: float | np.ndarray) -> np.ndarray:
+    """Each group of points, turned anticlockwise about the origin by its own angle."""
     if not np.any(degrees):
         return xy
-    turned = (xy[:, 0] + 1j * xy[:, 1]) * np.exp(1j * np.radians(degrees))[owners(offsets)]
+    points = xy[:, 0] + 1j * xy[:, 1]
+    rotations = np.exp(1j * np.radians(degrees))[owners(offsets)]
+    turned = points * rotations
     return np.column_stack([turned.real, turned.imag])

@@ -1,20 +1,27 @@
-"""Polygons on a map whose x repeats: rings that jump at the seam or circle a pole are made plain and valid."""
+"""Shapes on a map whose x repeats.
+
+Rings that jump at the seam or circle a pole are made plain and valid, and shapes that the seam divides are gathered on
+one side of it. On a map with no seam, each function here does the plain thing.
+"""
 
 import numpy as np
 import shapely
 
 from sthelix_geo._core.ragged import argmax_by, offsets_of, owners
-from sthelix_geo._core.shapes.repair import as_multipolygons, repaired
+from sthelix_geo._core.shapes.repair import as_multipolygon, as_multipolygons, repaired
 from sthelix_geo._core.shapes.rings import Rings
 from sthelix_geo.ground.crs import Ground
+
+# A cylindrical projection may have no y for the pole itself, so a ring round a pole is closed just short of it.
+_NEAR_POLE_DEG = 89.99
 
 
 def mend(geometries: np.ndarray, ground: Ground) -> tuple[np.ndarray, np.ndarray]:
     """Valid MultiPolygons (None where no area is left), and which of them had to be repaired."""
     polygons = as_multipolygons(geometries)
-    if ground.period:
+    if ground.has_seam:
         west, _, east, _ = shapely.bounds(polygons).T
-        for row in np.flatnonzero(east - west > ground.period / 2):
+        for row in np.flatnonzero(ground.past_half_world(east - west)):
             polygons[row] = _unwrapped(polygons[row], ground)
     invalid = ~(shapely.is_valid(polygons) | shapely.is_missing(polygons))
     for row in np.flatnonzero(invalid):
@@ -25,14 +32,17 @@ def mend(geometries: np.ndarray, ground: Ground) -> tuple[np.ndarray, np.ndarray
 def shared_area(first: np.ndarray, second: np.ndarray, ground: Ground) -> np.ndarray:
     """The area, in the CRS's own units, that each pair has in common, on whichever side of the seam each is drawn."""
     areas = shapely.area(shapely.intersection(first, second))
-    (west, _, east, _), (other_west, _, other_east, _) = shapely.bounds(first).T, shapely.bounds(second).T
-    for shift in (-ground.period, ground.period) if ground.period else ():
+    west, _, east, _ = shapely.bounds(first).T
+    other_west, _, other_east, _ = shapely.bounds(second).T
+    for shift in ground.seam_shifts[1:]:
         meet = (other_west + shift < east) & (other_east + shift > west)
-        areas[meet] += shapely.area(shapely.intersection(first[meet], shifted(second[meet], shift)))
+        common = shapely.intersection(first[meet], shifted(second[meet], shift))
+        areas[meet] += shapely.area(common)
     return areas
 
 
 def shifted(geometries: np.ndarray, x: float) -> np.ndarray:
+    """Copies, moved along x."""
     return shapely.transform(geometries, lambda xy: xy + np.array([x, 0.0]))
 
 
@@ -49,7 +59,7 @@ def drawn_box(west: float, south: float, east: float, north: float, ground: Grou
     turn = ground.period if crosses_seam else 0.0
     box = shapely.box(west, south, east + turn, north)
     # An edge of over half a turn would be taken to run the other way round the world.
-    return shapely.segmentize(box, ground.period / 4 or np.inf)
+    return shapely.segmentize(box, ground.quarter_turn or np.inf)
 
 
 def beside(shape: shapely.Geometry, other: shapely.Geometry, ground: Ground) -> shapely.Geometry:
@@ -101,44 +111,64 @@ def _middles(xy: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return (west + east) / 2
 
 
-def _unwrapped(polygon: shapely.Geometry, ground: Ground) -> shapely.Geometry:
-    parts = [[shapely.get_coordinates(ring) for ring in shapely.get_rings(part)] for part in shapely.get_parts(polygon)]
+def _unwrapped(polygon: shapely.Geometry, ground: Ground) -> shapely.Geometry | None:
+    """A polygon whose rings run on past the seam where they jumped across the map."""
+    parts = [_ring_vertices(part) for part in shapely.get_parts(polygon)]
     if not any(_jumps(ring, ground).any() for rings in parts for ring in rings):
         return polygon
     pieces = []
-    for rings in parts:
-        shell, *holes = (_plain_ring(ring, ground) for ring in rings)
-        for hole in holes:
-            for turns in (-1, 0, 1):
-                shell = shell.difference(shifted(hole, turns * ground.period))
-        pieces.append(shell)
-    return as_multipolygons(np.array([shapely.union_all(pieces)]))[0]
+    for shell, *holes in parts:
+        piece = _enclosed_by(shell, ground)
+        for ring in holes:
+            hole = _enclosed_by(ring, ground)
+            for shift in sorted(ground.seam_shifts):  # it may have come out on another side than its shell
+                piece = piece.difference(shifted(hole, shift))
+        pieces.append(piece)
+    return as_multipolygon(shapely.union_all(pieces))
+
+
+def _ring_vertices(part: shapely.Geometry) -> list[np.ndarray]:
+    return [shapely.get_coordinates(ring) for ring in shapely.get_rings(part)]
 
 
 def _jumps(ring: np.ndarray, ground: Ground) -> np.ndarray:
     """The turns of the world that each edge jumps. A level edge right across the map is meant, as in a band's side."""
     dx, dy = np.diff(ring, axis=0).T
     turns = np.round(dx / ground.period)
-    across = np.isclose(np.abs(dx), ground.period) & (dy == 0)
-    return np.where(across, 0, turns) if not turns[~across].any() and _spans_area(ring) else turns
+    spans_map = np.isclose(np.abs(dx), ground.period) & (dy == 0)
+    jumps_elsewhere = turns[~spans_map].any()
+    if jumps_elsewhere or not shapely.polygons(ring).is_valid:
+        return turns
+    return np.where(spans_map, 0, turns)
 
 
-def _spans_area(ring: np.ndarray) -> bool:
-    return shapely.polygons(ring).is_valid
-
-
-def _plain_ring(ring: np.ndarray, ground: Ground) -> shapely.Geometry:
+def _enclosed_by(ring: np.ndarray, ground: Ground) -> shapely.Geometry:
+    """The valid polygon inside a ring that may jump at the seam, or circle a pole."""
     turns = np.concatenate([[0], np.cumsum(_jumps(ring, ground))])
-    ring = np.column_stack([ring[:, 0] - ground.period * turns, ring[:, 1]])
-    if turns[-1]:  # it circles a pole: begin at the vertex nearest to that, so that the way there crosses nothing
-        side = 1 if ring[:, 1].mean() >= 0 else -1
-        pole = (
-            side * ground.period / 4
-            if ground.crs.is_geographic
-            else ground.xy(np.zeros(1), side * np.full(1, 89.99))[1][0]
-        )
-        top = int(np.argmax(side * ring[:-1, 1]))
-        ring = np.vstack([ring[top:-1], ring[: top + 1] - [ground.period * turns[-1], 0]])
-        ring = np.vstack([ring, [[ring[-1, 0], pole], [ring[0, 0], pole]]])
-        ring[:, 0] -= ground.period * np.round(ring[-2:, 0].mean() / ground.period)
+    x, y = ring.T
+    ring = np.column_stack([x - ground.period * turns, y])
+    if turns[-1]:
+        ring = _closed_over_pole(ring, turns[-1], ground)
     return repaired(shapely.polygons(ring)) or shapely.Polygon()
+
+
+def _closed_over_pole(ring: np.ndarray, turns: float, ground: Ground) -> np.ndarray:
+    """An unwrapped ring that ends ``turns`` of the world from its start, closed along the top or bottom of the map."""
+    hemisphere = 1 if ring[:, 1].mean() >= 0 else -1
+    pole_y = _pole_y(hemisphere, ground)
+    # Begin at the vertex nearest to the pole, so that the way there crosses nothing.
+    nearest = int(np.argmax(hemisphere * ring[:-1, 1]))
+    head = ring[nearest:-1]
+    tail = ring[: nearest + 1] - [ground.period * turns, 0]
+    along_pole = np.array([[tail[-1, 0], pole_y], [head[0, 0], pole_y]])
+    ring = np.vstack([head, tail, along_pole])
+    middle_x = along_pole[:, 0].mean()
+    ring[:, 0] -= ground.period * np.round(middle_x / ground.period)
+    return ring
+
+
+def _pole_y(hemisphere: int, ground: Ground) -> float:
+    if ground.crs.is_geographic:
+        return hemisphere * ground.quarter_turn
+    _, y = ground.xy(np.zeros(1), np.full(1, hemisphere * _NEAR_POLE_DEG))
+    return y[0]

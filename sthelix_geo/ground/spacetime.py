@@ -8,21 +8,34 @@ import numpy as np
 import shapely
 
 from sthelix_geo._core.ragged import offsets_of, owners
-from sthelix_geo.ground import Ground
+from sthelix_geo.ground.crs import Ground
+
+# The width of a run is needed only roughly, so it is taken from about this many points.
+_WIDTH_SAMPLES = 2000
+# A run narrower than this stays in one spot, and gives no scale.
+_LEAST_WIDTH_M = 1e-3
+# A line shorter than this on the map never moves. With no length it would be invalid, so its end is nudged east.
+_STILL_M = 1e-6
+_NUDGE_M = 1e-3
 
 
 def default_z_per_s(ground: Ground, lon: np.ndarray, lat: np.ndarray, duration_s: float, margin_m: float = 0) -> float:
     """The Z of a second that stands a run about as tall as it is wide, to three figures."""
     if not len(lon) or duration_s <= 0:
         return 1.0
-    every = max(1, len(lon) // 2000)
-    places = ground.surface.places(lon[::every], lat[::every])
-    farthest = places[np.argmax(np.linalg.norm(places - places[0], axis=1))]
-    width = np.linalg.norm(places - farthest, axis=1).max() + 2 * margin_m
-    return float(f"{width / duration_s:.3g}") if width > 1e-3 else 1.0
+    stride = max(1, len(lon) // _WIDTH_SAMPLES)
+    places = ground.surface.places(lon[::stride], lat[::stride])
+    # The point farthest from any point lies at one end of the run, and the point farthest from that at the other.
+    from_first = np.linalg.norm(places - places[0], axis=1)
+    from_end = np.linalg.norm(places - places[np.argmax(from_first)], axis=1)
+    width_m = from_end.max() + 2 * margin_m
+    if width_m > _LEAST_WIDTH_M:
+        return float(f"{width_m / duration_s:.3g}")
+    return 1.0
 
 
 def points(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """A PointZ for each row."""
     return shapely.points(np.column_stack([x, y, z]))
 
 
@@ -30,13 +43,19 @@ def lines(ground: Ground, x: np.ndarray, y: np.ndarray, z: np.ndarray, offsets: 
     """A valid LineStringZ for each group, in one piece across the seam. One that never moves ends a millimetre off."""
     if not len(x):
         return np.empty(0, object)
-    counts = np.diff(offsets)
     vertices = np.column_stack([ground.unbroken(x, offsets), y, z])
-    vertices = np.repeat(vertices, np.repeat(np.where(counts == 1, 2, 1), counts), axis=0)
+
+    # A line needs two vertices, so a lone one is doubled.
+    counts = np.diff(offsets)
+    copies = np.where(counts == 1, 2, 1)
+    vertices = np.repeat(vertices, np.repeat(copies, counts), axis=0)
     offsets = offsets_of(np.maximum(counts, 2))
-    spans = np.maximum.reduceat(vertices[:, :2], offsets[:-1]) - np.minimum.reduceat(vertices[:, :2], offsets[:-1])
-    still = spans.max(axis=1) * ground.unit_m < 1e-6
-    vertices[offsets[1:][still] - 1, 0] += 1e-3 / ground.unit_m
+
+    xy = vertices[:, :2]
+    extents = np.maximum.reduceat(xy, offsets[:-1]) - np.minimum.reduceat(xy, offsets[:-1])
+    is_still = extents.max(axis=1) * ground.unit_m < _STILL_M
+    last_rows = offsets[1:] - 1
+    vertices[last_rows[is_still], 0] += _NUDGE_M / ground.unit_m
     return shapely.linestrings(vertices, indices=owners(offsets))
 
 

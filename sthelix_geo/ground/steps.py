@@ -2,27 +2,38 @@
 
 import numpy as np
 
-from sthelix_geo.ground.surface import _GEOD, Surface
+from sthelix_geo.ground.surface import WGS84, Geodesics, Surface
 
-_SHORT_RAD = 5e-5
+# About 300 m. Up to here the mid-latitude formula is right to a part in 10⁹.
+_SHORT_STEP_RAD = 5e-5
 
 
 def steps_between(
     surface: Surface, lon: np.ndarray, lat: np.ndarray, to_lon: np.ndarray, to_lat: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> Geodesics:
     """As `Surface.between`, but azimuths may be negative.
 
-    Steps under about 300 m take Gauss's mid-latitude formula, which is right to a part in 10⁹ and far quicker.
+    Short steps take Gauss's mid-latitude formula, which is far quicker than the exact geodesic.
     """
     if not surface.curvature:
         return surface.between(lon, lat, to_lon, to_lat)
-    across, up, middle = np.radians(to_lon - lon), np.radians(to_lat - lat), np.radians((lat + to_lat) / 2)
-    sine = np.sin(middle)
-    squeeze = 1 - _GEOD.es * sine * sine
-    radius = _GEOD.a / np.sqrt(squeeze)
-    east, north = radius * np.cos(middle) * across, radius * (1 - _GEOD.es) / squeeze * up
-    heading, swing = np.degrees(np.arctan2(east, north)), np.degrees(across * sine / 2)
-    leaving, arriving, length = heading - swing, heading + swing, np.sqrt(east * east + north * north)
-    far = np.flatnonzero(np.maximum(np.abs(across), np.abs(up)) > _SHORT_RAD)
+    lon_step = np.radians(to_lon - lon)
+    lat_step = np.radians(to_lat - lat)
+    mid_lat = np.radians((lat + to_lat) / 2)
+    sin_lat = np.sin(mid_lat)
+
+    ellipticity_term = 1 - WGS84.es * sin_lat * sin_lat
+    prime_vertical_radius = WGS84.a / np.sqrt(ellipticity_term)
+    meridian_radius = prime_vertical_radius * (1 - WGS84.es) / ellipticity_term
+    east = prime_vertical_radius * np.cos(mid_lat) * lon_step
+    north = meridian_radius * lat_step
+
+    mid_heading = np.degrees(np.arctan2(east, north))
+    half_convergence = np.degrees(lon_step * sin_lat / 2)
+    leaving = mid_heading - half_convergence
+    arriving = mid_heading + half_convergence
+    length = np.sqrt(east * east + north * north)
+
+    far = np.flatnonzero(np.maximum(np.abs(lon_step), np.abs(lat_step)) > _SHORT_STEP_RAD)
     leaving[far], arriving[far], length[far] = surface.between(lon[far], lat[far], to_lon[far], to_lat[far])
     return leaving, arriving, length

@@ -13,24 +13,32 @@ AZIMUTHS = np.arange(0, 360, 1.0)
 
 
 def hours(count):
+    """Times an hour apart."""
     return START + pd.to_timedelta(np.arange(count), "h")
 
 
 def star(radii, x=0.0, y=0.0):
     """A polygon with these radii at even azimuths from north."""
-    radii = np.broadcast_to(radii, AZIMUTHS.shape) if np.isscalar(radii) else np.asarray(radii)
+    if np.isscalar(radii):
+        radii = np.full(AZIMUTHS.shape, radii)
+    radii = np.asarray(radii)
     angles = np.linspace(0, 2 * np.pi, len(radii), endpoint=False)
-    return shapely.Polygon(np.column_stack([x + radii * np.sin(angles), y + radii * np.cos(angles)]))
+    east = radii * np.sin(angles)
+    north = radii * np.cos(angles)
+    return shapely.Polygon(np.column_stack([x + east, y + north]))
 
 
 def lobe(azimuth, width=25):
     """1 at an azimuth, falling to exactly 0 at twice the width from it."""
-    off = np.abs((AZIMUTHS - azimuth + 180) % 360 - 180)
-    return np.where(off < 2 * width, np.cos(np.radians(off * 45 / width)) ** 2, 0)
+    away = np.abs((AZIMUTHS - azimuth + 180) % 360 - 180)
+    bump = np.cos(np.radians(away * 45 / width)) ** 2
+    return np.where(away < 2 * width, bump, 0)
 
 
 def table(shapes, crs=None, times=None, **columns):
-    times = hours(len(shapes)) if times is None else times
+    """A table of outlines, an hour apart unless told."""
+    if times is None:
+        times = hours(len(shapes))
     return gpd.GeoDataFrame({"time": times, **columns}, geometry=list(shapes), crs=crs)
 
 
@@ -42,7 +50,9 @@ def on_the_ellipsoid(lon, lat, radii):
 
 
 def track(x, y, seconds=None, **columns):
-    seconds = np.arange(len(x)) if seconds is None else seconds
+    """A table of fixes, a second apart unless told."""
+    if seconds is None:
+        seconds = np.arange(len(x))
     return pd.DataFrame({"x": x, "y": y, "time": START + pd.to_timedelta(seconds, "s"), **columns})
 
 
@@ -58,11 +68,13 @@ def discs(*circles, shape=(100, 160)):
 def stack(frames, minutes=None, pixel=1000.0):
     """Frames as a DataArray in a Lambert equal-area projection, five minutes apart unless told."""
     frames = np.array(frames)
-    minutes = 5 * np.arange(len(frames)) if minutes is None else minutes
+    count, height, width = frames.shape
+    if minutes is None:
+        minutes = 5 * np.arange(count)
     coords = {
         "time": START.tz_localize(None) + pd.to_timedelta(minutes, "min"),
-        "y": -pixel * (np.arange(frames.shape[1]) - frames.shape[1] // 2),
-        "x": pixel * (np.arange(frames.shape[2]) - frames.shape[2] // 2),
+        "y": -pixel * (np.arange(height) - height // 2),
+        "x": pixel * (np.arange(width) - width // 2),
     }
     return xr.DataArray(frames, coords, ("time", "y", "x"), attrs={"crs": "+proj=laea +lat_0=5 +lon_0=8 +datum=WGS84"})
 
@@ -87,21 +99,32 @@ def assert_same(first, second, rtol=0.0):
             atol=rtol,
             obj=name,
         )
-        mine, theirs = (shapely.normalize(frame.geometry.to_numpy()) for frame in (layer, other))
+        mine = shapely.normalize(layer.geometry.to_numpy())
+        theirs = shapely.normalize(other.geometry.to_numpy())
         assert shapely.equals_exact(mine, theirs, tolerance=rtol * 1e3).all(), name
 
 
 def awkward(seed):
     """Several parts and holes, often with vertices on the origin and on sector borders."""
     random = np.random.default_rng(seed)
-    blobs = shapely.buffer(shapely.points(random.normal(0, 3, (6, 2))), random.uniform(1, 4, 6), quad_segs=2)
-    shape = shapely.union_all(blobs[:4]).difference(shapely.union_all(shapely.buffer(blobs[4:], -0.9)))
-    shape = shapely.from_wkb(shapely.set_precision(shape, 1).wkb) if seed % 2 else shape
-    return shape if not shape.is_empty else shapely.box(0, 0, 1, 1)
+    centres = shapely.points(random.normal(0, 3, (6, 2)))
+    blobs = shapely.buffer(centres, random.uniform(1, 4, 6), quad_segs=2)
+    holes = shapely.union_all(shapely.buffer(blobs[4:], -0.9))
+    shape = shapely.union_all(blobs[:4]).difference(holes)
+    if seed % 2:  # snap to whole numbers, and go through WKB so that the shape forgets that precision
+        shape = shapely.from_wkb(shapely.set_precision(shape, 1).wkb)
+    return shapely.box(0, 0, 1, 1) if shape.is_empty else shape
 
 
 def wedge_areas(shape, sectors):
-    arcs = np.linspace(0, 2 * np.pi, 8 * sectors + 1)
-    rim = 1000 * np.column_stack([np.sin(arcs), np.cos(arcs)])
-    wedges = [shapely.Polygon([(0, 0), *rim[8 * i : 8 * i + 9]]) for i in range(sectors)]
-    return [shape.area] if sectors == 1 else shapely.area(shapely.intersection(shape, wedges))
+    """The area of a shape in each sector about the origin, by GEOS."""
+    if sectors == 1:
+        return [shape.area]
+    edges_per_arc = 8
+    angles = np.linspace(0, 2 * np.pi, edges_per_arc * sectors + 1)
+    rim = 1000 * np.column_stack([np.sin(angles), np.cos(angles)])
+    wedges = []
+    for first in range(0, edges_per_arc * sectors, edges_per_arc):
+        arc = rim[first : first + edges_per_arc + 1]
+        wedges.append(shapely.Polygon([(0, 0), *arc]))
+    return shapely.area(shapely.intersection(shape, wedges))

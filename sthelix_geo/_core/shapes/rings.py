@@ -1,6 +1,7 @@
 """Many polygons, or many lines, as one array of vertices."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -30,22 +31,25 @@ class Rings:
     @classmethod
     def of_polygons(cls, polygons: np.ndarray) -> "Rings":
         """The rings of polygons and multipolygons, none of them empty."""
-        xy, is_shell, sizes, counts = ring_layout(polygons)
-        rings = cls(xy, offsets_of(sizes), offsets_of(counts))
-        return rings.reversed((rings.ring_areas() > 0) != is_shell)
+        layout = _ring_layout(polygons)
+        rings = cls(layout.xy, offsets_of(layout.vertex_counts), offsets_of(layout.ring_counts))
+        is_anticlockwise = rings.ring_areas() > 0
+        return rings.reversed(is_anticlockwise != layout.is_shell)
 
     @classmethod
     def of_lines(cls, lines: np.ndarray) -> "Rings":
         """The parts of lines and multilines. None has no parts."""
         parts, owner = shapely.get_parts(lines, return_index=True)
         starts = offsets_of(shapely.get_num_coordinates(parts))
-        return cls(shapely.get_coordinates(parts), starts, offsets_of(np.bincount(owner, minlength=len(lines))))
+        first = offsets_of(np.bincount(owner, minlength=len(lines)))
+        return cls(shapely.get_coordinates(parts), starts, first)
 
     def at(self, xy: np.ndarray) -> "Rings":
         """The same rings with other coordinates."""
-        return replace(self, xy=xy)
+        return Rings(xy, self.starts, self.first)
 
     def take(self, shapes: np.ndarray) -> "Rings":
+        """Some of the shapes, by number."""
         rings, first = take_groups(self.first, shapes)
         rows, starts = take_groups(self.starts, rings)
         return Rings(self.xy[rows], starts, first)
@@ -54,67 +58,106 @@ class Rings:
         """With some rings running the other way."""
         if not which.any():
             return self
-        sizes, rows = np.diff(self.starts), np.arange(len(self.xy))
-        mirror = np.repeat(self.starts[:-1] + self.starts[1:] - 1, sizes) - rows
-        return self.at(self.xy.take(np.where(np.repeat(which, sizes), mirror, rows), axis=0))
+        sizes = np.diff(self.starts)
+        rows = np.arange(len(self.xy))
+        first_plus_last = self.starts[:-1] + self.starts[1:] - 1
+        mirrored_rows = np.repeat(first_plus_last, sizes) - rows
+        order = np.where(np.repeat(which, sizes), mirrored_rows, rows)
+        return self.at(self.xy.take(order, axis=0))
 
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
         """Each shape's least and greatest x and y."""
-        at = self.offsets[:-1]
-        low, high = ([end.reduceat(axis, at) for axis in self.xy.T] for end in (np.minimum, np.maximum))
+        begins = self.offsets[:-1]
+        low = [np.minimum.reduceat(axis, begins) for axis in self.xy.T]
+        high = [np.maximum.reduceat(axis, begins) for axis in self.xy.T]
         return np.column_stack(low), np.column_stack(high)
 
     def ring_areas(self) -> np.ndarray:
+        """Each ring's area by the trapezoid formula: positive if it runs anticlockwise."""
         x, y = self.xy.T
-        strips = np.zeros(len(x))
-        np.multiply(x[1:] + x[:-1], y[1:] - y[:-1], out=strips[:-1])
-        strips[self.starts[1:] - 1] = 0
-        return np.add.reduceat(strips, self.starts[:-1]) / 2
+        trapezoids = np.zeros(len(x))
+        np.multiply(x[1:] + x[:-1], y[1:] - y[:-1], out=trapezoids[:-1])
+        trapezoids[self.starts[1:] - 1] = 0  # no edge joins one ring to the next
+        return np.add.reduceat(trapezoids, self.starts[:-1]) / 2
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each polygon's area and centroid. The coordinates must be near 0, or digits are lost."""
+        """Each polygon's area and centroid, by the shoelace formula. Coordinates must be near 0, or digits are lost."""
         x, y = self.xy.T
-        next_x, next_y = np.roll(x, -1), np.roll(y, -1)
+        next_x = np.roll(x, -1)
+        next_y = np.roll(y, -1)
         cross = x * next_y - next_x * y
         cross[self.starts[1:] - 1] = 0  # the last ring has its zero too, so no sum depends on its place in the batch
-        at = self.offsets[:-1]
-        double = np.add.reduceat(cross, at)
-        sums = np.column_stack([np.add.reduceat(cross * pair, at) for pair in (x + next_x, y + next_y)])
-        return double / 2, np.divide(sums, 3 * double[:, None], out=np.zeros_like(sums), where=double[:, None] != 0)
+        begins = self.offsets[:-1]
+        double_area = np.add.reduceat(cross, begins)
+        moment_x = np.add.reduceat(cross * (x + next_x), begins)
+        moment_y = np.add.reduceat(cross * (y + next_y), begins)
+        moments = np.column_stack([moment_x, moment_y])
+        divisor = 3 * double_area[:, None]
+        centroids = np.divide(moments, divisor, out=np.zeros_like(moments), where=divisor != 0)
+        return double_area / 2, centroids
 
     def densified(self, longest: np.ndarray) -> "Rings":
         """With each shape's edges cut into equal pieces no longer than its ``longest``."""
-        dx, dy = np.diff(self.xy[:, 0]), np.diff(self.xy[:, 1])
+        dx = np.diff(self.xy[:, 0])
+        dy = np.diff(self.xy[:, 1])
         squared = dx * dx + dy * dy
-        squared[self.starts[1:-1] - 1] = 0
-        long = np.flatnonzero(squared > longest.min(initial=np.inf) ** 2)
-        if not len(long):
+        squared[self.starts[1:-1] - 1] = 0  # no edge joins one ring to the next
+        long_edges = np.flatnonzero(squared > longest.min(initial=np.inf) ** 2)
+        if not len(long_edges):
             return self
+
+        shape = np.searchsorted(self.offsets, long_edges, "right") - 1
         pieces = np.ones(len(self.xy), np.int64)
-        pieces[long] = np.ceil(np.sqrt(squared[long]) / longest[np.searchsorted(self.offsets, long, "right") - 1])
+        pieces[long_edges] = np.ceil(np.sqrt(squared[long_edges]) / longest[shape])
         pieces = np.maximum(pieces, 1)
-        moved = offsets_of(pieces)
+
+        # Each vertex is repeated once for each piece of its edge, and the copies then slide along that edge.
         xy = np.repeat(self.xy, pieces, axis=0)
-        edge, rows = np.repeat(long, pieces[long]), ranges(moved[long], pieces[long])
-        xy[rows] += ((rows - moved[edge]) / pieces[edge])[:, None] * np.column_stack([dx[edge], dy[edge]])
-        return Rings(xy, moved[self.starts], self.first)
+        new_row = offsets_of(pieces)
+        edge = np.repeat(long_edges, pieces[long_edges])
+        rows = ranges(new_row[long_edges], pieces[long_edges])
+        share = (rows - new_row[edge]) / pieces[edge]
+        xy[rows] += share[:, None] * np.column_stack([dx[edge], dy[edge]])
+        return Rings(xy, new_row[self.starts], self.first)
 
 
-def ring_layout(polygons: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """All vertices as stored; whether each ring is a shell; each ring's size; and each polygon's number of rings."""
-    xy, totals = shapely.get_coordinates(polygons), shapely.get_num_coordinates(polygons)
-    ends = offsets_of(totals)
-    # Only a shape of one ring ends where it began without coming back there earlier. Taking the others apart is slow.
-    closings = np.flatnonzero(xy[:, 0] == np.repeat(xy[ends[:-1], 0], totals))
-    shape = np.searchsorted(ends, closings, "right") - 1
-    closed = np.bincount(shape[xy[closings, 1] == xy[ends[shape], 1]], minlength=len(totals))
-    plain = (closed == 2) & (xy[ends[:-1]] == xy[ends[1:] - 1]).all(axis=1)
-    parts, part_owner = shapely.get_parts(polygons[~plain], return_index=True)
+class _RingLayout(NamedTuple):
+    xy: np.ndarray
+    """All vertices, as they are stored."""
+    is_shell: np.ndarray
+    vertex_counts: np.ndarray
+    """For each ring."""
+    ring_counts: np.ndarray
+    """For each polygon."""
+
+
+def _ring_layout(polygons: np.ndarray) -> _RingLayout:
+    """How the polygons' vertices divide into rings. Taking a polygon apart is slow, so most are spared that."""
+    xy = shapely.get_coordinates(polygons)
+    totals = shapely.get_num_coordinates(polygons)
+    is_compound = ~_has_one_ring(xy, totals)
+    parts, part_owner = shapely.get_parts(polygons[is_compound], return_index=True)
     rings, ring_part = shapely.get_rings(parts, return_index=True)
-    counts = np.ones(len(polygons), np.int64)
-    counts[~plain] = np.bincount(part_owner[ring_part], minlength=(~plain).sum())
-    owner = owners(offsets_of(counts))
-    sizes, is_shell, taken_apart = totals[owner], np.ones(len(owner), bool), ~plain[owner]
-    sizes[taken_apart] = shapely.get_num_coordinates(rings)
-    is_shell[taken_apart] = np.diff(ring_part, prepend=-1) != 0
-    return xy, is_shell, sizes, counts
+
+    ring_counts = np.ones(len(polygons), np.int64)
+    ring_counts[is_compound] = np.bincount(part_owner[ring_part], minlength=is_compound.sum())
+    owner = owners(offsets_of(ring_counts))
+    of_compound = is_compound[owner]
+
+    vertex_counts = totals[owner]
+    vertex_counts[of_compound] = shapely.get_num_coordinates(rings)
+    is_shell = np.ones(len(owner), bool)
+    is_shell[of_compound] = np.diff(ring_part, prepend=-1) != 0
+    return _RingLayout(xy, is_shell, vertex_counts, ring_counts)
+
+
+def _has_one_ring(xy: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Only a shape of one ring ends where it began without coming back there earlier."""
+    offsets = offsets_of(totals)
+    first_vertex = xy[offsets[:-1]]
+    last_vertex = xy[offsets[1:] - 1]
+    same_x = np.flatnonzero(xy[:, 0] == np.repeat(first_vertex[:, 0], totals))
+    shape = np.searchsorted(offsets, same_x, "right") - 1
+    same_y = xy[same_x, 1] == first_vertex[shape, 1]
+    visits = np.bincount(shape[same_y], minlength=len(totals))
+    return (visits == 2) & (first_vertex == last_vertex).all(axis=1)

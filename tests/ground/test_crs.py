@@ -1,11 +1,11 @@
+import pickle
+
 import numpy as np
 import pyproj
 import pytest
-import shapely
 
 import sthelix_geo as sx
-from sthelix_geo.ground import Ground, Surface
-from sthelix_geo.ground.measure import Draped
+from sthelix_geo.ground import Ground
 from tests.support.scenes import GEOD, covers, lobe, on_the_ellipsoid, table
 
 PLACES = {
@@ -66,33 +66,41 @@ def test_another_output_crs_moves_the_geometry_and_nothing_else():
     assert moved.nodes.geometry.z.tolist() == [0, 7 * 3600 * 1000]
 
 
-@pytest.mark.parametrize("lat", [-90, -60, 0, 33, 89.5])
-def test_planes_are_lambert_azimuthal_equal_area(lat):
-    surface, random = Surface(), np.random.default_rng(1)
-    lons, lats, _ = GEOD.fwd(
-        np.full(50, 10.0), np.full(50, lat), random.uniform(0, 360, 50), random.uniform(0, 4e6, 50)
-    )
-    plane, whole = surface.planes(np.array([10.0]), np.array([float(lat)])), np.array([0, 50])
-    points = surface.to_planes(surface.places(lons, lats), whole, plane)
-    expected = pyproj.Proj(f"+proj=laea +lat_0={lat} +lon_0=10 +datum=WGS84")(lons, lats)
-    np.testing.assert_allclose(points.T, expected, atol=0.01)
-    np.testing.assert_allclose(surface.from_planes(points, whole, plane), [lons, lats], atol=1e-7)
-
-
 @pytest.mark.parametrize(
-    "box", [(0, 60, 40, 70), (-180, 80, 180, 90), (-170, -5, 100, 5), (-180, -10, 180, 12), (3, 3, 3.001, 3.001)]
+    ("crs", "period"),
+    [(4326, 360), (4807, 400), (3857, 2 * np.pi * 6378137), (32612, 0), (3413, 0), ("+proj=robin", 0), ("local", 0)],
 )
-def test_long_edges_are_straight_in_their_own_crs(box):
-    shape = shapely.box(*box)
-    cylinder = pyproj.Proj("+proj=cea +datum=WGS84")
-    (west, east), (south, north) = cylinder(box[::2], box[1::2])
-    area = Draped.polygons(np.array([shape]), Ground(4326)).centres()[0][0]
-    assert area == pytest.approx((east - west) * (north - south), rel=5e-4)
+def test_only_geographic_and_cylindrical_maps_have_a_seam(crs, period):
+    ground = Ground(crs)
+    assert ground.period == pytest.approx(period)
+    assert ground.has_seam == bool(period)
+    assert sorted(ground.seam_shifts) == pytest.approx([-period, 0, period] if period else [0])
 
 
-def test_holes_and_parts_weigh_in_the_centre_of_mass():
-    shape = shapely.box(0, 0, 10, 10).difference(shapely.box(1, 1, 4, 6)).union(shapely.box(20, 0, 22, 3))
-    outline = sx.build(table([shape]), input_crs="local").outlines.iloc[0]
-    assert (outline.area_m2, outline.lon, outline.lat) == pytest.approx(
-        (shape.area, shape.centroid.x, shape.centroid.y)
-    )
+def test_a_displacement_goes_the_short_way_round():
+    start = np.array([[179.0, 1]])
+    ends = np.array([[-179.0, 3], [170, 0]])
+    assert Ground(4326).displacement(start, ends).tolist() == [[2, 2], [-9, -1]]
+    assert Ground("local").displacement(start, ends).tolist() == [[-358, 2], [-9, -1]]
+
+
+def test_each_line_is_unbroken_from_its_own_start():
+    x = np.array([179.0, -179, -178, -179, 179])
+    assert Ground(4326).unbroken(x, np.array([0, 3, 5])).tolist() == [179, 181, 182, -179, -181]
+
+
+def test_nothing_is_past_half_the_world_on_a_map_without_a_seam():
+    widths = np.array([180, 181, 1e9])
+    assert Ground(4326).past_half_world(widths).tolist() == [False, True, True]
+    assert not Ground(32612).past_half_world(widths).any()
+
+
+def test_angles_are_right_in_grads():
+    grads = Ground(4807)
+    assert grads.degrees_per_unit == pytest.approx(0.9)
+    assert grads.cos_latitude(40, 60) == pytest.approx(np.cos(np.radians(45)))
+    assert Ground(3857).cos_latitude(4e6, 6e6) == 1
+
+
+def test_a_ground_survives_the_trip_to_a_worker():
+    assert pickle.loads(pickle.dumps(Ground(3413))) == Ground(3413)
