@@ -9,15 +9,19 @@ import numpy as np
 
 from sthelix_geo._core.compiled import innermost, kernel
 
-# A path of more swaps than this is not looked for. It bounds the time in a dense crowd, where the pairs may then fall
-# short of the best.
+# A search that has settled this many columns stops. That bounds the time in a dense crowd, where the pairs may then
+# fall short of the best.
 _LONGEST_SEARCH_STEPS = 200
 
 _NONE = -1
 
 
-def best_pairs(rows: np.ndarray, columns: np.ndarray, merit: np.ndarray) -> np.ndarray:
+def best_pairs(
+    rows: np.ndarray, columns: np.ndarray, merit: np.ndarray, *, max_steps: int = _LONGEST_SEARCH_STEPS
+) -> np.ndarray:
     """Which of the candidate pairs to take, at most one for each row and column. ``rows`` must be in order.
+
+    The search for each row takes at most ``max_steps``. With more steps than candidates, the result is exact.
 
     >>> best_pairs(np.array([0, 0, 1]), np.array([0, 1, 0]), np.array([3.0, 2.0, 2.0])).tolist()
     [1, 2]
@@ -32,7 +36,7 @@ def best_pairs(rows: np.ndarray, columns: np.ndarray, merit: np.ndarray) -> np.n
         row_count = rows[-1] + 1
         column_count = int(columns.max()) + 1
         offsets = np.searchsorted(rows[contested], np.arange(row_count + 1))
-        taken[contested] = _assign(columns[contested], offsets, merit[contested], column_count)
+        taken[contested] = _assign(columns[contested], offsets, merit[contested], column_count, max_steps)
     return np.flatnonzero(taken)
 
 
@@ -58,7 +62,9 @@ class _Search(NamedTuple):
 
 
 @kernel(cost_us=15)
-def _assign(columns: np.ndarray, offsets: np.ndarray, merit: np.ndarray, column_count: int) -> np.ndarray:
+def _assign(
+    columns: np.ndarray, offsets: np.ndarray, merit: np.ndarray, column_count: int, max_steps: int
+) -> np.ndarray:
     """Whether each pair is taken. Each row in turn follows the cheapest path of swaps to a free column, or to none."""
     row_count = len(offsets) - 1
     matching = _Matching(
@@ -76,7 +82,7 @@ def _assign(columns: np.ndarray, offsets: np.ndarray, merit: np.ndarray, column_
     for row in range(row_count):
         if offsets[row] == offsets[row + 1]:
             continue
-        end, dropped_row = _cheapest_path(row, columns, offsets, merit, matching, search)
+        end, dropped_row = _cheapest_path(row, columns, offsets, merit, matching, search, max_steps)
         if end == _NONE and dropped_row != row:
             end = columns[matching.pair_of_row[dropped_row]]
             matching.pair_of_row[dropped_row] = _NONE
@@ -91,7 +97,13 @@ def _assign(columns: np.ndarray, offsets: np.ndarray, merit: np.ndarray, column_
 
 @innermost
 def _cheapest_path(
-    new_row: int, columns: np.ndarray, offsets: np.ndarray, merit: np.ndarray, matching: _Matching, search: _Search
+    new_row: int,
+    columns: np.ndarray,
+    offsets: np.ndarray,
+    merit: np.ndarray,
+    matching: _Matching,
+    search: _Search,
+    max_steps: int,
 ) -> tuple[int, int]:
     """Search from a new row, and raise the prices of the columns that the search settled.
 
@@ -109,7 +121,7 @@ def _cheapest_path(
     dropped_row = new_row
     least_cost = 0.0
 
-    for _ in range(_LONGEST_SEARCH_STEPS):
+    for _ in range(max_steps):
         for pair in range(offsets[row], offsets[row + 1]):
             column = columns[pair]
             if mark[column] < reached_mark:

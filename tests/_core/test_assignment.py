@@ -24,6 +24,16 @@ def test_a_pair_without_merit_is_never_taken():
     assert taken((0, 0, 0), (1, 1, -1), (4, 2, 1)) == [2]
 
 
+def test_a_long_chain_of_swaps_is_found_only_with_enough_steps():
+    # Each row slightly prefers its own column to the next. The last row wants the first column, so all must move on.
+    count = 300
+    rows = np.append(np.repeat(np.arange(count), 2), count)
+    columns = np.append((np.arange(2 * count) + 1) // 2, 0)
+    merit = np.append(np.tile([1000.0, 999], count), 1000)
+    assert len(best_pairs(rows, columns, merit)) == count
+    assert len(best_pairs(rows, columns, merit, max_steps=len(merit) + 1)) == count + 1
+
+
 def test_no_candidates_give_no_pairs():
     nothing = np.empty(0, np.int64)
     assert not len(best_pairs(nothing, nothing, np.empty(0)))
