@@ -8,8 +8,8 @@ from sthelix_geo.options import Options, option
 from sthelix_geo.options.helixes import HelixOptions
 from sthelix_geo.options.inputs import FrameOptions, ThreadOptions
 
-LEVELS = 8
-"""How many passes of mean shift a clip gets."""
+HIERARCHY_LEVELS = 8
+"""How many passes of mean shift a clip gets. Each is a level that `coarseness` can choose."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,19 +54,19 @@ class ClipOptions(FrameOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LevelOptions(Options):
+class StrandLevelOptions(Options):
     """Choosing strands."""
 
     count: int | None = option(
         "integer", None, "The most strands in the whole clip. By default up to 200 at a time.", least=1, most=1_000_000
     )
     coarseness: int = option(
-        "integer", 2, "The level of the hierarchy, from 0, the finest, to 7.", least=0, most=LEVELS - 1
+        "integer", 2, "The level of the hierarchy, from 0, the finest, to 7.", least=0, most=HIERARCHY_LEVELS - 1,
     )
 
 
 @dataclass(frozen=True, kw_only=True)
-class ClusterOptions(Options):
+class PixelClusterOptions(Options):
     """Clustering pixels."""
 
     motion: float = option(
@@ -88,7 +88,7 @@ class ClusterOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LabelOptions(Options):
+class LabelRasterOptions(Options):
     """Label raster."""
 
     labels: Any = option("file", None, "A GeoTIFF to write the labels to, at full size, a band a frame.")
@@ -102,8 +102,12 @@ class LabelOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StrandOptions(LevelOptions, ClusterOptions, LabelOptions, ClipOptions, HelixOptions):
+class StrandOptions(StrandLevelOptions, PixelClusterOptions, LabelRasterOptions, ClipOptions, HelixOptions):
     """What `strands` takes."""
+
+    def check(self) -> None:
+        if self.labels is None:
+            self.refuse_chosen(["labels_by"], "a run without `labels`")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,9 +134,13 @@ class SnakeOptions(Options):
         advanced=True,
     )
     stiffness: float = option(
-        "number", 1.0, "Higher keeps the outline smoother and closer to its last shape.", least=0.01, most=100,
+        "number",
+        1.0,
+        "Higher keeps the outline smoother and closer to its last shape.",
+        least=0.01,
+        most=100,
         advanced=True,
-    )  # fmt: skip
+    )
 
     def check(self) -> None:
         if self.outline is None:

@@ -1,4 +1,10 @@
-"""Optical flow between frames, kept inside colour edges, and split into the camera's and each pixel's own."""
+"""A frame's optical flow, kept inside colour edges, and split into the camera's and each pixel's own.
+
+Raw flow spills over an object's edge, and is noise where there is no texture. So pixels vote within their patch of
+colour: for their own flow where that explains them better than the camera's does, and else for the camera's.
+
+The constants were found by trial. They trade objects whose motion is missed against ground that seems to move.
+"""
 
 from typing import NamedTuple
 
@@ -6,42 +12,33 @@ import numpy as np
 
 from sthelix_geo._core.compiled import kernel
 from sthelix_geo.video.clips.movie import opencv
+from sthelix_geo.video.flow_picture import EDGE_LUV, FlowPicture, colour_distance
+from sthelix_geo.video.raw_flow import FLAT_PIXEL_VOTE, MEDIAN_SAMPLE, RawFlow
 
-_SMALLEST = 48  # pixels: OpenCV's flow needs room for its pyramid
-_FLAT_VOTE = 0.2  # a featureless pixel's vote for standing still, against a textured pixel's vote
-_MOST_EXPOSURE = 1.6  # a greater change of brightness in one step is a change of scene
-# In L*u*v* units:
-_EDGE = 4.0  # a difference between neighbours that flow hardly crosses
-_TEXTURED = 0.4  # a slope, per pixel, that shows motion
-# In frame sizes:
-_NEAR = 0.025
-_FAR = 0.4
+# The channels of an array of votes:
+_WEIGHTED_FLOW = slice(0, 2)  # own flow, times the weight of the vote for it
+_FOR_OWN = 2  # that weight
+_FOR_CAMERA = 3  # the weight of the vote for the camera's flow
+_VOTE_CHANNELS = 4
 
+# Own flow is preferred by the ratio of the camera's error to its own: not at all up to 1.3, which it can reach by
+# fitting noise, and fully from 1.8.
+_PREFERENCE_SLOPE = 2
+_PREFERENCE_OFFSET = 2.6
+_RATIO_FLOOR_LUV = 0.2  # is added to both errors, since the ratio of two tiny ones means nothing
+_USUAL_ERROR_FLOOR_LUV = 0.3  # is added to the frame's median error, which is 0 in a clip without noise
+_HALF_TRUST_ERRORS = 3  # a match with this many times the usual error counts half
 
-class Picture(NamedTuple):
-    """A frame at the working size."""
+# How far votes carry, as shares of the frame's size:
+_NEAR_SHARE = 0.025
+_FAR_SHARE = 0.4
+_FAR_WEIGHT = 0.5  # all far votes together count as this share of a square that is as wide as the near ones carry
+_OWN_FLOW_QUORUM = 0.15  # own flow begins to count at this share of the votes, and counts fully at twice it
+_TOKEN_VOTE = 1e-9  # keeps a pixel without votes from dividing by 0
 
-    luv: np.ndarray
-    smooth: np.ndarray
-    grey: np.ndarray
-    steep: np.ndarray
-    """From 0 where motion could not be seen to 1 where it could."""
-    texture: np.ndarray
-    """The same without lone edges, which do not say which of their two sides moves."""
-    grain: np.ndarray
-    """How much colour varies round each pixel, not counting edges."""
-
-
-class Motion(NamedTuple):
-    """The way from one picture to another, in columns and rows, and each pixel's mismatch of colour on arriving."""
-
-    flow: np.ndarray
-    camera: np.ndarray
-    """The median flow."""
-    exposure: float
-    """How many times brighter the other picture is."""
-    flow_error: np.ndarray
-    camera_error: np.ndarray
+# Evidence of motion spills over an edge as flow does, so specks of it are removed and the rest is shrunk.
+_EVIDENCE_MEDIAN_WINDOW = 5
+_EVIDENCE_EROSION = np.ones((7, 7), np.uint8)
 
 
 class Flow(NamedTuple):
@@ -49,130 +46,118 @@ class Flow(NamedTuple):
 
     camera: np.ndarray
     own: np.ndarray
-    """Each pixel's, beside the camera's."""
-    proof: np.ndarray
-    """From 0 to 1: how plainly the texture round a pixel shows that it does not move with the camera."""
+    """That of each pixel, in addition to the camera's."""
+    evidence: np.ndarray
+    """From 0 to 1: how clearly the texture round a pixel shows that it does not move with the camera."""
     dimming: float = 1.0
     """How many times brighter the frame before was."""
 
 
-def prepare(rgb: np.ndarray, seen: np.ndarray) -> Picture:
-    """The forms of an 8-bit sRGB picture that flow needs."""
-    cv2 = opencv()
-    luv, plain = (cv2.cvtColor(one / np.float32(255), cv2.COLOR_RGB2Luv) for one in (rgb, cv2.medianBlur(rgb, 9)))
-    smooth = cv2.GaussianBlur(luv, (3, 3), 0)
-    noise = float(np.median(_length(luv[::2, ::2] - smooth[::2, ::2])))
-    # Some chroma goes into the grey, so that a patch as light as its ground is still seen to move.
-    grey = np.clip(luv @ np.array([1.7, 0.35, 0.15], np.float32) + 40, 0, 255).astype(np.uint8)
-    slope = np.hypot(*(_length(cv2.Sobel(smooth, -1, *order, scale=1 / 8)) for order in ((1, 0), (0, 1))))
-    steep = np.clip(slope / max(_TEXTURED, 0.4 * noise) - 1, 0, 1)
-    steep *= cv2.erode(seen.astype(np.uint8), np.ones((5, 5), np.uint8))
-    texture = cv2.medianBlur((steep * 255).astype(np.uint8), 11) / np.float32(255)
-    denoised = cv2.bilateralFilter(luv, 5, max(2 * _EDGE, 3 * noise), 2)
-    grain = cv2.medianBlur(np.minimum(8 * _length(luv - plain), 255).astype(np.uint8), 9) / np.float32(8)
-    return Picture(denoised, smooth, grey, steep, texture, grain)
+def voted_flow(picture: FlowPicture, raw_flows: list[RawFlow], intervals: list[float]) -> Flow:
+    """One flow from the raw flows to the frame before and to the frame after, of which either may be missing.
 
-
-def motion_between(picture: Picture, other: Picture) -> Motion:
-    cv2 = opencv()
-    height, width = picture.grey.shape
-    padding = ((0, max(0, _SMALLEST - height)), (0, max(0, _SMALLEST - width)))
-    solver = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    solver.setFinestScale(0)
-    solver.setPatchStride(4)
-    solver.setGradientDescentIterations(12)
-    solver.setVariationalRefinementIterations(0)
-    flow = solver.calc(*(np.pad(one.grey, padding, "edge") for one in (picture, other)), None)[:height, :width]
-    camera = _median_flow(flow[::3, ::3].reshape(-1, 2), picture.texture[::3, ::3].ravel())
-    fetched = _fetch(other, flow), _fetch(other, camera)
-    ratios = (fetched[0][::4, ::4, 0] + 1) / (picture.smooth[::4, ::4, 0] + 1)
-    exposure = float(np.clip(np.median(ratios), 1 / _MOST_EXPOSURE, _MOST_EXPOSURE))
-    flow_error, camera_error = (cv2.blur(_length(one / exposure - picture.smooth), (3, 3)) for one in fetched)
-    return Motion(flow, camera, exposure, flow_error, camera_error)
-
-
-def steady_flow(picture: Picture, motions: list[Motion], steps: list[float]) -> Flow:
-    """One flow from the motions to the frames that are ``steps`` away, before (negative) and after.
-
-    Raw flow spills over an object's edge, and is noise where there is no texture. So pixels vote, within their patch
-    of colour: for their own flow where it explains them better than the camera's does, and else for the camera's.
+    ``intervals`` are the steps to those frames, negative for the one before.
     """
-    cv2 = opencv()
-    votes = np.zeros((*picture.grey.shape, 4))  # own flow times its weight, that weight, and the camera's weight
-    if not motions:
-        return Flow(np.zeros(2), votes[..., :2], votes[..., 2])
+    shape = picture.grey.shape
+    if not raw_flows:
+        return Flow(camera=np.zeros(2), own=np.zeros((*shape, 2)), evidence=np.zeros(shape))
     # Ground that is about to be covered, or was just uncovered, matches in one direction only.
-    matched = np.min([motion.camera_error for motion in motions], axis=0)
-    usual = np.median(matched[::3, ::3]) + 0.3
-    for motion, step in zip(motions, steps, strict=True):
-        gain = _gain(motion.camera_error, motion.flow_error)
-        moving = gain * _trust(motion.flow_error / usual) * picture.steep
-        votes[..., :2] += (motion.flow - motion.camera) * (moving / step)[..., None]
-        votes[..., 2] += moving
-        votes[..., 3] += (1 - gain) * _trust(motion.camera_error / usual) * picture.texture
-    proof = _gain(matched, np.min([motion.flow_error for motion in motions], axis=0)) * picture.texture
+    camera_error = np.min([raw.camera_error for raw in raw_flows], axis=0)
+    flow_error = np.min([raw.flow_error for raw in raw_flows], axis=0)
+    usual_error = np.median(camera_error[MEDIAN_SAMPLE]) + _USUAL_ERROR_FLOOR_LUV
+
+    votes = np.zeros((*shape, _VOTE_CHANNELS))
+    camera_flows = []
+    for raw, interval in zip(raw_flows, intervals, strict=True):
+        _cast_votes(votes, picture, raw, interval, usual_error)
+        camera_flows.append(raw.camera / interval)
+    has_frame_before = intervals[0] < 0
     return Flow(
-        np.mean([motion.camera / step for motion, step in zip(motions, steps, strict=True)], axis=0),
-        _count(votes / len(motions), picture),
-        cv2.erode(cv2.medianBlur(proof.astype(np.float32), 5), np.ones((7, 7), np.uint8)),
-        motions[0].exposure if steps[0] < 0 else 1.0,
+        camera=np.mean(camera_flows, axis=0),
+        own=_winning_flow(votes / len(raw_flows), picture),
+        evidence=_motion_evidence(picture, camera_error, flow_error),
+        dimming=raw_flows[0].exposure if has_frame_before else 1.0,
     )
 
 
-def _count(votes: np.ndarray, picture: Picture) -> np.ndarray:
-    """The flow that wins at each pixel. Nearby texture decides; failing that, the whole patch of colour."""
-    across, down = (np.exp(-0.5 * (_length(np.diff(picture.luv, axis=a)) / _EDGE) ** 2).astype(float) for a in (1, 0))
-    size = np.sqrt(picture.grey.size)
-    near = _gather(votes * picture.texture[..., None], across, down, np.exp(-1 / (_NEAR * size)))
-    votes[..., 3] += _FLAT_VOTE * (1 - picture.texture) + 1e-9
-    far = _gather(votes, across, down, np.exp(-1 / (_FAR * size)))
-    votes = near + far * (0.5 * (_NEAR * size) ** 2 / (far[..., 2:3] + far[..., 3:]))
-    share = votes[..., 2] / (votes[..., 2] + votes[..., 3])
-    return votes[..., :2] * (np.clip(share / 0.15 - 1, 0, 1) / (votes[..., 2] + 1e-9))[..., None]
+def _cast_votes(votes: np.ndarray, picture: FlowPicture, raw: RawFlow, interval: float, usual_error: float) -> None:
+    """Add each pixel's votes from one raw flow."""
+    preference = _own_flow_preference(raw.camera_error, raw.flow_error)
+    for_own = preference * _trust(raw.flow_error / usual_error) * picture.steepness
+    for_camera = (1 - preference) * _trust(raw.camera_error / usual_error) * picture.texture
+    own_displacement = raw.flow - raw.camera
+    votes[..., _WEIGHTED_FLOW] += own_displacement * (for_own / interval)[..., None]
+    votes[..., _FOR_OWN] += for_own
+    votes[..., _FOR_CAMERA] += for_camera
 
 
-def _gain(camera_error: np.ndarray, flow_error: np.ndarray) -> np.ndarray:
-    """0 up to a ratio of 1.3, which flow can reach by fitting noise, and 1 from 1.8."""
-    return np.clip(2 * (camera_error + 0.2) / (flow_error + 0.2) - 2.6, 0, 1)
+def _own_flow_preference(camera_error: np.ndarray, flow_error: np.ndarray) -> np.ndarray:
+    """From 0 to 1: how much better a pixel's own flow explains it than the camera's does."""
+    scaled_ratio = _PREFERENCE_SLOPE * (camera_error + _RATIO_FLOOR_LUV) / (flow_error + _RATIO_FLOOR_LUV)
+    return np.clip(scaled_ratio - _PREFERENCE_OFFSET, 0, 1)
 
 
-def _trust(error: np.ndarray) -> np.ndarray:
-    return 1 / (1 + (error / 3) ** 2)
+def _trust(relative_error: np.ndarray) -> np.ndarray:
+    """From 1 for a perfect match down to 0. The error is a multiple of the usual one."""
+    return 1 / (1 + (relative_error / _HALF_TRUST_ERRORS) ** 2)
 
 
-def _length(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("ijk,ijk->ij", vectors, vectors))
-
-
-def _median_flow(flow: np.ndarray, texture: np.ndarray) -> np.ndarray:
-    weights = np.append(texture, _FLAT_VOTE * (1 - texture).sum())
-    medians = []
-    for values in np.vstack([flow, [0, 0]]).T:
-        order = np.argsort(values)
-        medians.append(values[order[np.searchsorted(np.cumsum(weights[order]), weights.sum() / 2)]])
-    return np.array(medians, np.float32)
-
-
-def _fetch(other: Picture, flow: np.ndarray) -> np.ndarray:
-    """The colour that the flow takes each pixel to."""
+def _motion_evidence(picture: FlowPicture, camera_error: np.ndarray, flow_error: np.ndarray) -> np.ndarray:
     cv2 = opencv()
-    rows, columns = np.indices(other.grey.shape, np.float32)
-    places = (columns + flow[..., 0], rows + flow[..., 1])
-    return cv2.remap(other.smooth, *places, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    evidence = _own_flow_preference(camera_error, flow_error) * picture.texture
+    evidence = cv2.medianBlur(evidence.astype(np.float32), _EVIDENCE_MEDIAN_WINDOW)
+    return cv2.erode(evidence, _EVIDENCE_EROSION)
+
+
+def _winning_flow(votes: np.ndarray, picture: FlowPicture) -> np.ndarray:
+    """The own flow that wins at each pixel. Nearby texture decides; failing that, the whole patch of colour."""
+    across = _conductance(picture.luv, axis=1)
+    down = _conductance(picture.luv, axis=0)
+    frame_size = np.sqrt(picture.grey.size)
+    near_pixels = _NEAR_SHARE * frame_size
+    far_pixels = _FAR_SHARE * frame_size
+
+    near = _spread(votes * picture.texture[..., None], across, down, np.exp(-1 / near_pixels))
+    votes[..., _FOR_CAMERA] += FLAT_PIXEL_VOTE * (1 - picture.texture) + _TOKEN_VOTE
+    far = _spread(votes, across, down, np.exp(-1 / far_pixels))
+    far_scale = _FAR_WEIGHT * near_pixels**2 / (far[..., _FOR_OWN] + far[..., _FOR_CAMERA])
+    totals = near + far * far_scale[..., None]
+
+    for_own = totals[..., _FOR_OWN]
+    own_share = for_own / (for_own + totals[..., _FOR_CAMERA])
+    acceptance = np.clip(own_share / _OWN_FLOW_QUORUM - 1, 0, 1)
+    scale = acceptance / (for_own + _TOKEN_VOTE)
+    return totals[..., _WEIGHTED_FLOW] * scale[..., None]
+
+
+def _conductance(luv: np.ndarray, axis: int) -> np.ndarray:
+    """The share of a vote that passes between two neighbours along an axis: 1 within a patch, near 0 at its edge."""
+    contrast = colour_distance(np.diff(luv, axis=axis)) / EDGE_LUV
+    return np.exp(-0.5 * contrast**2).astype(float)
 
 
 @kernel(cost_us=10_000)
-def _gather(values: np.ndarray, across: np.ndarray, down: np.ndarray, fade: float) -> np.ndarray:
-    """Sum each pixel's surroundings, along rows and then columns. What passes between two pixels fades."""
-    height, width, channels = values.shape
-    for rows, columns, passing in ((0, 1, across), (1, 0, down)):
-        ahead, behind = values.copy(), values.copy()
-        for row in range(height - rows):
-            for column in range(width - columns):
-                back_row, back_column = height - rows - 1 - row, width - columns - 1 - column
-                forth, back = fade * passing[row, column], fade * passing[back_row, back_column]
-                for k in range(channels):
-                    ahead[row + rows, column + columns, k] += forth * ahead[row, column, k]
-                    behind[back_row, back_column, k] += back * behind[back_row + rows, back_column + columns, k]
-        values = ahead + behind - values
-    return values
+def _spread(votes: np.ndarray, across: np.ndarray, down: np.ndarray, decay: float) -> np.ndarray:
+    """Sum the votes round each pixel with a recursive edge-aware filter, along the rows and then the columns.
+
+    From one pixel to the next a vote is multiplied by ``decay`` and by the conductance, ``across`` or ``down``.
+    """
+    height, width, channels = votes.shape
+    for row_step, column_step, conductance in ((0, 1, across), (1, 0, down)):
+        rows = height - row_step
+        columns = width - column_step
+        forward = votes.copy()
+        backward = votes.copy()
+        for row in range(rows):
+            back_row = rows - 1 - row
+            for column in range(columns):
+                back_column = columns - 1 - column
+                forward_share = decay * conductance[row, column]
+                backward_share = decay * conductance[back_row, back_column]
+                for channel in range(channels):
+                    passed = forward_share * forward[row, column, channel]
+                    forward[row + row_step, column + column_step, channel] += passed
+                    passed = backward_share * backward[back_row + row_step, back_column + column_step, channel]
+                    backward[back_row, back_column, channel] += passed
+        votes = forward + backward - votes  # both directions hold the pixel's own votes
+    return votes

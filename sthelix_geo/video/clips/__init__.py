@@ -1,1 +1,1 @@
-"""Videos, pictures and colour rasters, read as clips."""
+"""Videos, pictures and colour rasters, read as clips. `opening.open_clip` is the way in."""

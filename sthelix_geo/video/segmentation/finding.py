@@ -8,7 +8,6 @@ from typing import Any
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 
 from sthelix_geo._core import progress
 from sthelix_geo._core.parallel import in_order
@@ -17,58 +16,124 @@ from sthelix_geo.errors import LimitError, listed, warn
 from sthelix_geo.helixset import HelixSet
 from sthelix_geo.io.results.writing import whole_file
 from sthelix_geo.options import keywords_from
-from sthelix_geo.options.video import LabelOptions, LevelOptions, StrandOptions
+from sthelix_geo.options.video import LabelRasterOptions, StrandLevelOptions, StrandOptions
 from sthelix_geo.pipeline.assemble import helixes_from_outlines
 from sthelix_geo.schema.outline_table import outline_table
-from sthelix_geo.schema.video import FRAME
+from sthelix_geo.schema.video import FRAME, STRANDS
 from sthelix_geo.video.clips.clip import Clip
 from sthelix_geo.video.clips.opening import open_clip
 from sthelix_geo.video.segmentation.axes import strands_layer
 from sthelix_geo.video.segmentation.labels import check_labels, write_labels
-from sthelix_geo.video.segmentation.linking import AT_A_TIME, link_windows
-from sthelix_geo.video.segmentation.tracing import MEASURES, trace_frame
-from sthelix_geo.video.segmentation.windows import Clustered, cluster_clip
+from sthelix_geo.video.segmentation.tracing import StrandOutlines, by_strand, trace_frame
+from sthelix_geo.video.segmentation.window_links import REGIONS_PER_WINDOW, FrameStrands, LinkedStrands, link_windows
+from sthelix_geo.video.segmentation.windows import ClusteredClip, cluster_clip
 
 MOST_OUTLINES = 1_000_000
+
+_FIELD_OF_LABELS = {"strand": "id", "colour": "colour_id", "motion": "motion_id"}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Strands(HelixSet):
-    """A clip's helixes, with their strands, their label images and the hierarchy that they were taken from."""
+    """What `strands` finds: a `HelixSet` with one more layer, `strands`, and a label image for each frame.
 
-    _found: Clustered
+    It keeps the hierarchy of clusters in a temporary file, so that `take` can choose other strands quickly.
+    """
+
+    _clustered: ClusteredClip
     _options: StrandOptions
-    _labels: Spool
+    _label_spool: Spool
 
     @property
     def strands(self) -> gpd.GeoDataFrame:
-        return self.extras["strands"]
+        """The layer of strands.
+
+        Returns
+        -------
+        geopandas.GeoDataFrame
+            A row for each strand, with its straight axis, colour, radius and velocity.
+        """
+        return self.extras[STRANDS.name]
 
     def take(self, *, count: int | None = None, coarseness: int | None = None) -> "Strands":
-        """Another level of the hierarchy, or at most ``count`` strands, without clustering again."""
-        level = self._options.coarseness if coarseness is None else coarseness
-        chosen = LevelOptions.parse({"count": count, "coarseness": level})
-        options = replace(self._options, count=chosen.count, coarseness=chosen.coarseness)
-        _check_size(self._found.clip, options)
-        return _take(self._found, options)
+        """Choose other strands from the same hierarchy, without clustering again.
+
+        Parameters
+        ----------
+        count : int, optional
+            The most strands in the whole clip. By default up to 200 at a time.
+        coarseness : int, optional
+            The level of the hierarchy, from 0, the finest, to 7. By default that of this result.
+
+        Returns
+        -------
+        Strands
+            A new result. This one stays as it is.
+        """
+        if coarseness is None:
+            coarseness = self._options.coarseness
+        level = StrandLevelOptions.parse({"count": count, "coarseness": coarseness})
+        options = replace(self._options, count=level.count, coarseness=level.coarseness)
+        _check_outline_count(self._clustered.clip, options)
+        return _strands_of(self._clustered, options)
 
     def label_frames(self, by: str = "strand") -> Iterator[np.ndarray]:
-        """Each frame's labels at full size: strand ids, or their groups ``by`` colour or motion. 0 is no strand."""
-        by = LabelOptions.parse({"labels_by": by}).labels_by
+        """The label images one at a time, for a clip that is too long for `labels`.
+
+        Parameters
+        ----------
+        by : {"strand", "colour", "motion"}
+            What a label is: the strand's id, or its group of like colour or like motion.
+
+        Returns
+        -------
+        iterator of numpy.ndarray
+            An array of (row, column) for each frame, at full size. 0 is no strand.
+        """
+        by = LabelRasterOptions.parse({"labels_by": by}).labels_by
         ids = self.strands["id"].to_numpy(int)
-        lookup = np.zeros(ids.max(initial=0) + 1, np.uint16 if ids.max(initial=0) < 2**16 else np.uint32)
-        lookup[ids] = ids if by == "strand" else self.strands[f"{by}_id"]
-        return (lookup[record["ids"]][record["labels"]] for record in self._labels)
+        highest_id = ids.max(initial=0)
+        dtype = np.uint16 if highest_id <= np.iinfo(np.uint16).max else np.uint32
+        label_of_id = np.zeros(highest_id + 1, dtype)
+        label_of_id[ids] = self.strands[_FIELD_OF_LABELS[by]]
+        return (label_of_id[record["ids"]][record["labels"]] for record in self._label_spool)
 
     def labels(self, by: str = "strand") -> np.ndarray:
-        """All of `label_frames` as one array of (frame, row, column)."""
+        """The label images of all frames.
+
+        Parameters
+        ----------
+        by : {"strand", "colour", "motion"}
+            What a label is: the strand's id, or its group of like colour or like motion.
+
+        Returns
+        -------
+        numpy.ndarray
+            An array of (frame, row, column), at full size. 0 is no strand.
+        """
         return np.stack(list(self.label_frames(by)))
 
     def write_labels(self, path: str | os.PathLike[str], *, by: str = "strand", overwrite: bool = False) -> Path:
-        """Write `label_frames` to a GeoTIFF, a band a frame, whole or not at all."""
-        check_labels(path, self._found.clip, overwrite)
+        """Write the label images to a GeoTIFF, with a band for each frame. The file is written whole or not at all.
+
+        Parameters
+        ----------
+        path : str or os.PathLike
+            A name that ends in ``.tif``.
+        by : {"strand", "colour", "motion"}
+            What a label is: the strand's id, or its group of like colour or like motion.
+        overwrite : bool
+            Whether an earlier file may be replaced. An input never is.
+
+        Returns
+        -------
+        pathlib.Path
+            The file that was written.
+        """
+        clip = self._clustered.clip
+        check_labels(path, clip, overwrite)
         with whole_file(path, overwrite=overwrite, inputs=self.files) as partial:
-            write_labels(partial, self.label_frames(by), self._found.clip)
+            write_labels(partial, self.label_frames(by), clip)
         return Path(path)
 
 
@@ -76,54 +141,98 @@ class Strands(HelixSet):
 def strands(source: Any, *, overwrite: bool = False, **options: Any) -> Strands:
     """Find the patches of like colour and motion in a clip, and build their helixes.
 
-    ``source`` is a video; pictures or rasters, as paths, a folder or a pattern; a DataArray; or an array of (frame,
-    row, column) or (frame, row, column, channel). ``overwrite`` lets ``labels`` replace an earlier file.
+    A strand is the tube that such a patch sweeps through the stack of frames. Every pixel that was seen is in one.
+
+    Parameters
+    ----------
+    source : path, list of paths, xarray.DataArray or numpy.ndarray
+        A video; pictures or rasters, as files, a folder or a pattern; a DataArray; or an array of (frame, row, column)
+        or (frame, row, column, channel).
+    overwrite : bool
+        Whether ``labels`` may replace an earlier file.
+
+    Returns
+    -------
+    Strands
+        A helix for each strand, the layer ``strands``, and the label images.
+
+    Examples
+    --------
+    >>> from sthelix_geo import synthetic
+    >>> pictures, truth = synthetic.moving_patches(frames=4)
+    >>> found = strands(pictures, count=3)
+    >>> len(found.strands), found.labels().shape
+    (3, (4, 120, 160))
     """
-    chosen = StrandOptions.parse(options)
-    found = find_strands(open_clip(source, chosen), chosen, overwrite)
-    if chosen.labels is not None:
-        found.write_labels(chosen.labels, by=chosen.labels_by, overwrite=overwrite)
+    settings = StrandOptions.parse(options)
+    clip = open_clip(source, settings)
+    found = find_strands(clip, settings, overwrite)
+    if settings.labels is not None:
+        found.write_labels(settings.labels, by=settings.labels_by, overwrite=overwrite)
     return found
 
 
 def find_strands(clip: Clip, options: StrandOptions, overwrite: bool) -> Strands:
-    """Refuse what can be refused at once, then do the work. Nothing is written."""
-    _check_size(clip, options)
-    clip.grid.ground.for_output(options.crs)
+    """`strands` for a clip that is open. It writes nothing, but refuses ``labels`` that could not be written later."""
+    _check_outline_count(clip, options)
+    clip.grid.ground.for_output(options.crs)  # refuses a CRS that cannot be used, before the long work
     if options.labels is not None:
         check_labels(options.labels, clip, overwrite)
-    found = cluster_clip(clip, options)
-    if found.cuts:
-        warn(
-            f"Strands end at a cut before frame {listed(clip.numbers[found.cuts] + 1)}. If the view stays the same, "
-            "give `ignore_cuts`."
-        )
-    return _take(found, options)
+    clustered = cluster_clip(clip, options)
+    if clustered.cuts:
+        frames = listed(clip.numbers[clustered.cuts])
+        warn(f"Strands end at a cut before frame {frames}. If the view stays the same, give `ignore_cuts`.")
+    return _strands_of(clustered, options)
 
 
-def _check_size(clip: Clip, options: StrandOptions) -> None:
-    each = options.count or AT_A_TIME
-    if len(clip) * each > MOST_OUTLINES:
+def _check_outline_count(clip: Clip, options: StrandOptions) -> None:
+    strands_per_frame = options.count or REGIONS_PER_WINDOW
+    if len(clip) * strands_per_frame > MOST_OUTLINES:
         raise LimitError(
-            f"{len(clip):,} frames of {each:,} strands are past the limit of {MOST_OUTLINES:,} outlines. Give a lower "
-            "`count`, or `stride`, `first` or `last`."
+            f"{len(clip):,} frames of {strands_per_frame:,} strands are past the limit of {MOST_OUTLINES:,} outlines. "
+            "Give a lower `count`, or `stride`, `first` or `last`."
         )
 
 
-def _take(found: Clustered, options: StrandOptions) -> Strands:
-    clip, spool, parts = found.clip, Spool(), []
-    linked = link_windows(found, options.coarseness, options.count)
-    frames = enumerate(zip(clip.read(), linked.frames(), strict=True))
-    traced = in_order(lambda item: trace_frame(clip, item[0], item[1][0], *item[1][1]), frames, found.threads)
-    for labels, rows in progress.steps(traced, "Tracing strands", len(clip)):
-        spool.append({"labels": labels, "ids": np.append(0, rows["id"])})
-        parts.append(rows)
-    table = pd.DataFrame({name: np.concatenate([rows[name] for rows in parts]) for name in parts[0]})
-    table = table.sort_values(["id", "time"], ignore_index=True)
-    if table.empty:
+def _strands_of(clustered: ClusteredClip, options: StrandOptions) -> Strands:
+    """The result at the ``coarseness`` and ``count`` that the options choose."""
+    clip = clustered.clip
+    linked = link_windows(clustered, options.coarseness, options.count)
+    outlines, label_spool = _trace_clip(clip, linked, clustered.threads)
+    if not len(outlines.id):
         warn("Every pixel is nodata, so there are no strands.")
-    outlines = outline_table(**table.drop(columns=[*MEASURES, "frame"])).assign(frame=clip.numbers[table["frame"]] + 1)
-    helixes = helixes_from_outlines(outlines, clip.grid.ground, options, fields=(FRAME,), epoch=int(clip.times[0]))
-    helixes.extras, helixes.files = {"strands": strands_layer(table, linked.traits, helixes, clip)}, clip.files
-    own = {field.name: getattr(helixes, field.name) for field in fields(helixes)}
-    return Strands(**own, _found=found, _options=options, _labels=spool)
+    helixes = _helixes_of(outlines, clip, options)
+    helixes.extras = {STRANDS.name: strands_layer(outlines, linked.traits, helixes, clip)}
+    helixes.files = clip.files
+    inherited = {field.name: getattr(helixes, field.name) for field in fields(helixes)}
+    return Strands(**inherited, _clustered=clustered, _options=options, _label_spool=label_spool)
+
+
+def _trace_clip(clip: Clip, linked: LinkedStrands, threads: int) -> tuple[StrandOutlines, Spool]:
+    """All outlines, and a spool with each frame's label image and the id that each label stands for."""
+
+    def trace(task: tuple[int, np.ndarray, FrameStrands]) -> tuple[np.ndarray, StrandOutlines]:
+        frame, values, frame_strands = task
+        return trace_frame(clip, frame, values, frame_strands)
+
+    tasks = zip(range(len(clip)), clip.read(), linked.frames(), strict=True)
+    traced = in_order(trace, tasks, threads)
+    label_spool = Spool()
+    frames = []
+    for labels, outlines in progress.steps(traced, "Tracing strands", len(clip)):
+        label_spool.append({"labels": labels, "ids": np.append(0, outlines.id)})
+        frames.append(outlines)
+    return by_strand(frames), label_spool
+
+
+def _helixes_of(outlines: StrandOutlines, clip: Clip, options: StrandOptions) -> HelixSet:
+    table = outline_table(
+        id=outlines.id,
+        time=clip.times[outlines.frame],
+        geometry=outlines.geometry,
+        cut=outlines.cut,
+        resolution=outlines.resolution_m,
+        pixels=outlines.pixels,
+    )
+    table[FRAME.name] = clip.numbers[outlines.frame]
+    return helixes_from_outlines(table, clip.grid.ground, options, fields=(FRAME,), epoch=int(clip.times[0]))

@@ -1,129 +1,65 @@
-"""A k-d tree over weighted points, and the range searches that mean shift makes in it."""
+"""A k-d tree, and its range search.
+
+The kernels take ``axes``, a tuple of zeros as long as a point. A tuple's length is part of its type, so numba unrolls
+the loops over it.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from sthelix_geo._core.compiled import inner, kernel
+from sthelix_geo._core.compiled import inner, innermost, kernel
 
-_LEAF_POINTS = 24
-_MOST_SHIFTS = 100
-_SETTLED = 0.01  # of the radius
-_CAPTURED = 0.75  # of the radius
-_RECENT_MODES = 16
+_LEAF_POINTS = 24  # trades the boxes that a search tests against the points that it tests
+
+# The two corners of a box:
+_LOW = 0
+_HIGH = 1
+# The columns of a node:
+_BEGIN = 0  # its first point
+_END = 1  # the end of its points
+_SKIP = 2  # the first node outside its subtree
+_NODE_COLUMNS = 3
 
 
-class Tree(NamedTuple):
-    """Nodes in depth-first order, so that a search needs no stack: it steps to the next node, or skips a subtree."""
+class KdTree(NamedTuple):
+    """Nodes are in depth-first order, so that a search needs no stack: it steps to the next node or skips a subtree."""
 
     points: np.ndarray
+    """The points, reordered so that those of each node are together."""
     order: np.ndarray
     """The input row of each of ``points``."""
     boxes: np.ndarray
-    """Each node's low and high corner."""
+    """The bounding box of each node."""
     nodes: np.ndarray
-    """Each node's first point, the end of its points, and the first node outside it."""
 
 
-def grow_tree(points: np.ndarray) -> Tree:
-    return Tree(*_split(points.copy(), _LEAF_POINTS, 0.0, (0,) * points.shape[1]))
+def axes_of(points: np.ndarray) -> tuple[int, ...]:
+    """The ``axes`` that a kernel needs for these points."""
+    return (0,) * points.shape[1]
 
 
-def pool(points: np.ndarray, within: float) -> np.ndarray:
-    """Number groups of points that each fit in a ball of radius ``within``.
+def build_tree(points: np.ndarray) -> KdTree:
+    return KdTree(*_split(points.copy(), _LEAF_POINTS, 0.0, axes_of(points)))
+
+
+def pool(points: np.ndarray, radius: float) -> np.ndarray:
+    """Number groups of points that each fit in a ball of this radius.
 
     >>> pool(np.array([[0.0], [9.0], [0.5]]), 1.0).tolist()
     [0, 1, 0]
     """
-    _, order, _, nodes = _split(points.copy(), 1, within, (0,) * points.shape[1])
-    leaves = nodes[nodes[:, 2] == np.arange(1, len(nodes) + 1)]
+    _, order, _, nodes = _split(points.copy(), 1, radius, axes_of(points))
+    next_nodes = np.arange(1, len(nodes) + 1)
+    leaves = nodes[nodes[:, _SKIP] == next_nodes]
+    leaf_sizes = leaves[:, _END] - leaves[:, _BEGIN]
     groups = np.empty(len(points), np.int64)
-    groups[order] = np.repeat(np.arange(len(leaves)), leaves[:, 1] - leaves[:, 0])
+    groups[order] = np.repeat(np.arange(len(leaves)), leaf_sizes)
     return groups
 
 
-def climb(seeds: np.ndarray, tree: Tree, weights: np.ndarray, radius: float) -> tuple[np.ndarray, np.ndarray]:
-    """The mode that each seed shifts to, and the weight within ``radius`` of it. ``weights`` are in tree order."""
-    return _climb(seeds, tree.points, weights, tree.boxes, tree.nodes, radius, (0,) * seeds.shape[1])
-
-
-def claim(points: np.ndarray, ranking: np.ndarray, radius: float) -> np.ndarray:
-    """Each point's leader. In order of ``ranking``, a point that has none leads the free points within ``radius``."""
-    tree = grow_tree(points)
-    return _claim(points, ranking, *tree, radius, (0,) * points.shape[1])
-
-
-# ``axes`` is a tuple as long as a point. Its length is part of its type, so the loops over it are unrolled.
-
-
 @inner
-def _fits(points: np.ndarray, box: np.ndarray, within: float, axes: tuple[int, ...]) -> bool:
-    for i in range(len(points)):
-        squared = 0.0
-        for k in range(len(axes)):
-            squared += (points[i, k] - 0.5 * (box[0, k] + box[1, k])) ** 2
-        if squared > within * within:
-            return False
-    return True
-
-
-@inner
-def _partition(points: np.ndarray, order: np.ndarray, axis: int, cut: float, axes: tuple[int, ...]) -> int:
-    """Move the points below the cut to the front. Swapping every point is quicker than a branch that is a coin toss."""
-    front = 0
-    for i in range(len(points)):
-        below = points[i, axis] < cut
-        for k in range(len(axes)):
-            points[i, k], points[front, k] = points[front, k], points[i, k]
-        order[i], order[front] = order[front], order[i]
-        front += int(below)
-    return front
-
-
-@kernel(cost_us=100)
-def _split(
-    points: np.ndarray, leaf_points: int, within: float, axes: tuple[int, ...]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Halve each box's longest side until it holds few points, or its points fit in a ball. Reorders ``points``."""
-    order = np.arange(len(points))
-    boxes = np.empty((2 * len(points) if leaf_points > 1 else 1, 2, len(axes)))
-    nodes = np.empty((2 * len(points), 3), np.int64)
-    first_at = np.full(len(points) + 1, -1)
-    waiting = [(0, len(points))]
-    count = 0
-    while waiting:
-        begin, end = waiting.pop()
-        box = boxes[min(count, len(boxes) - 1)]  # pooling keeps no boxes
-        nodes[count, 0], nodes[count, 1] = begin, end
-        if first_at[begin] < 0:
-            first_at[begin] = count
-        count += 1
-        for k in range(len(axes)):
-            box[0, k] = box[1, k] = points[begin, k]
-        for i in range(begin + 1, end):
-            for k in range(len(axes)):
-                box[0, k], box[1, k] = min(box[0, k], points[i, k]), max(box[1, k], points[i, k])
-        axis = 0
-        for k in range(len(axes)):
-            if box[1, k] - box[0, k] > box[1, axis] - box[0, axis]:
-                axis = k
-        low, high = box[0, axis], box[1, axis]
-        if end - begin <= leaf_points or low == high:
-            continue
-        if high - low <= 2 * within and _fits(points[begin:end], box, within, axes):
-            continue
-        cut = 0.5 * (low + high)
-        middle = begin + _partition(points[begin:end], order[begin:end], axis, cut if cut > low else high, axes)
-        waiting.append((middle, end))
-        waiting.append((begin, middle))
-    first_at[len(points)] = count
-    for node in range(count):
-        nodes[node, 2] = first_at[nodes[node, 1]]
-    return points, order, boxes[:count], nodes[:count]
-
-
-@inner
-def _search(
+def range_search(
     centre: np.ndarray,
     radius: float,
     points: np.ndarray,
@@ -132,95 +68,126 @@ def _search(
     found: np.ndarray,
     axes: tuple[int, ...],
 ) -> int:
-    """List the points within ``radius`` in ``found``, and count them."""
-    node = count = 0
+    """List the tree's points within ``radius`` of ``centre`` at the front of ``found``, and count them."""
+    radius_squared = radius * radius
+    node = 0
+    count = 0
     while node < len(nodes):
-        gap = 0.0
-        for k in range(len(axes)):
-            gap += max(boxes[node, 0, k] - centre[k], centre[k] - boxes[node, 1, k], 0.0) ** 2
-        if gap > radius * radius:
-            node = nodes[node, 2]
+        gap_squared = 0.0
+        for axis in range(len(axes)):
+            below = boxes[node, _LOW, axis] - centre[axis]
+            above = centre[axis] - boxes[node, _HIGH, axis]
+            gap_squared += max(below, above, 0.0) ** 2
+        if gap_squared > radius_squared:
+            node = nodes[node, _SKIP]
             continue
-        if nodes[node, 2] == node + 1:
-            for i in range(nodes[node, 0], nodes[node, 1]):
-                squared = 0.0
-                for k in range(len(axes)):
-                    squared += (points[i, k] - centre[k]) ** 2
-                found[count] = i
-                count += int(squared <= radius * radius)
+        is_leaf = nodes[node, _SKIP] == node + 1
+        if is_leaf:
+            for point in range(nodes[node, _BEGIN], nodes[node, _END]):
+                distance_squared = 0.0
+                for axis in range(len(axes)):
+                    distance_squared += (points[point, axis] - centre[axis]) ** 2
+                # Every point is written and only a near one is kept, which is quicker than a branch.
+                found[count] = point
+                count += int(distance_squared <= radius_squared)
         node += 1
     return count
 
 
+@innermost
+def _set_bounds(box: np.ndarray, points: np.ndarray, begin: int, end: int, axes: tuple[int, ...]) -> None:
+    for axis in range(len(axes)):
+        box[_LOW, axis] = points[begin, axis]
+        box[_HIGH, axis] = points[begin, axis]
+    for point in range(begin + 1, end):
+        for axis in range(len(axes)):
+            value = points[point, axis]
+            box[_LOW, axis] = min(box[_LOW, axis], value)
+            box[_HIGH, axis] = max(box[_HIGH, axis], value)
+
+
+@innermost
+def _longest_axis(box: np.ndarray, axes: tuple[int, ...]) -> int:
+    longest = 0
+    for axis in range(len(axes)):
+        length = box[_HIGH, axis] - box[_LOW, axis]
+        if length > box[_HIGH, longest] - box[_LOW, longest]:
+            longest = axis
+    return longest
+
+
 @inner
-def _captor(place: np.ndarray, modes: np.ndarray, recent: np.ndarray, radius: float, axes: tuple[int, ...]) -> int:
-    """A mode already found within ``radius``, or −1."""
-    for other in recent:
-        squared = 0.0
-        for k in range(len(axes)):
-            squared += (modes[other, k] - place[k]) ** 2
-        if squared <= radius * radius:
-            return other
-    return -1
+def _fit_in_ball(points: np.ndarray, box: np.ndarray, radius: float, axes: tuple[int, ...]) -> bool:
+    """Whether all the points are within ``radius`` of the middle of their box."""
+    for point in range(len(points)):
+        distance_squared = 0.0
+        for axis in range(len(axes)):
+            middle = 0.5 * (box[_LOW, axis] + box[_HIGH, axis])
+            distance_squared += (points[point, axis] - middle) ** 2
+        if distance_squared > radius * radius:
+            return False
+    return True
 
 
-@kernel(cost_us=2000)
-def _climb(
-    seeds: np.ndarray,
-    points: np.ndarray,
-    weights: np.ndarray,
-    boxes: np.ndarray,
-    nodes: np.ndarray,
-    radius: float,
-    axes: tuple[int, ...],
-) -> tuple[np.ndarray, np.ndarray]:
-    modes, masses = seeds.copy(), np.zeros(len(seeds))
-    found, pull = np.empty(len(points), np.int64), np.empty(len(axes))
-    recent, fresh = np.empty(_RECENT_MODES, np.int64), 0
-    for seed in range(len(seeds)):
-        mode, captor = modes[seed], -1
-        for _ in range(_MOST_SHIFTS):
-            # A seed this near a mode would end up in its cluster, so the rest of its climb is saved.
-            captor = _captor(mode, modes, recent[: min(fresh, _RECENT_MODES)], _CAPTURED * radius, axes)
-            if captor >= 0:
-                break
-            mass = moved = 0.0
-            pull[:] = 0.0
-            for i in found[: _search(mode, radius, points, boxes, nodes, found, axes)]:
-                mass += weights[i]
-                for k in range(len(axes)):
-                    pull[k] += weights[i] * (points[i, k] - mode[k])
-            if mass == 0:
-                break
-            masses[seed] = mass
-            for k in range(len(axes)):
-                mode[k] += pull[k] / mass
-                moved += (pull[k] / mass) ** 2
-            if moved <= (_SETTLED * radius) ** 2:
-                break
-        if captor >= 0:
-            mode[:], masses[seed] = modes[captor], masses[captor]
-        else:
-            recent[fresh % _RECENT_MODES] = seed
-            fresh += 1
-    return modes, masses
+@inner
+def _partition(points: np.ndarray, order: np.ndarray, cut_axis: int, cut: float, axes: tuple[int, ...]) -> int:
+    """Move the points below the cut to the front, and count them."""
+    front = 0
+    for point in range(len(points)):
+        is_below = points[point, cut_axis] < cut
+        # Swapping every point is quicker than a branch that the processor cannot predict.
+        for axis in range(len(axes)):
+            points[point, axis], points[front, axis] = points[front, axis], points[point, axis]
+        order[point], order[front] = order[front], order[point]
+        front += int(is_below)
+    return front
 
 
-@kernel(cost_us=200)
-def _claim(
-    unordered: np.ndarray,
-    ranking: np.ndarray,
-    points: np.ndarray,
-    order: np.ndarray,
-    boxes: np.ndarray,
-    nodes: np.ndarray,
-    radius: float,
-    axes: tuple[int, ...],
-) -> np.ndarray:
-    leaders, found = np.full(len(points), -1), np.empty(len(points), np.int64)
-    for leader in ranking:
-        if leaders[leader] < 0:
-            for i in found[: _search(unordered[leader], radius, points, boxes, nodes, found, axes)]:
-                if leaders[order[i]] < 0:
-                    leaders[order[i]] = leader
-    return leaders
+@kernel(cost_us=100)
+def _split(
+    points: np.ndarray, leaf_points: int, leaf_radius: float, axes: tuple[int, ...]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The fields of a `KdTree`. ``points`` are reordered in place.
+
+    Each box is halved along its longest side until it has at most ``leaf_points``, or they fit in a ball of
+    ``leaf_radius``.
+    """
+    node_capacity = 2 * len(points)
+    # Pooling, with one point to a leaf, never searches the tree. It saves memory by using one box again and again.
+    box_capacity = node_capacity if leaf_points > 1 else 1
+    order = np.arange(len(points))
+    boxes = np.empty((box_capacity, 2, len(axes)))
+    nodes = np.empty((node_capacity, _NODE_COLUMNS), np.int64)
+    first_node_at = np.full(len(points) + 1, -1)  # for each point, the first node that begins there
+    waiting = [(0, len(points))]
+    count = 0
+    while waiting:
+        begin, end = waiting.pop()
+        box = boxes[min(count, box_capacity - 1)]
+        nodes[count, _BEGIN] = begin
+        nodes[count, _END] = end
+        if first_node_at[begin] < 0:
+            first_node_at[begin] = count
+        count += 1
+
+        _set_bounds(box, points, begin, end, axes)
+        cut_axis = _longest_axis(box, axes)
+        low = box[_LOW, cut_axis]
+        high = box[_HIGH, cut_axis]
+        if end - begin <= leaf_points or low == high:
+            continue
+        may_fit = high - low <= 2 * leaf_radius
+        if may_fit and _fit_in_ball(points[begin:end], box, leaf_radius, axes):
+            continue
+
+        cut = 0.5 * (low + high)
+        if cut <= low:  # there is no float between the two
+            cut = high
+        middle = begin + _partition(points[begin:end], order[begin:end], cut_axis, cut, axes)
+        waiting.append((middle, end))
+        waiting.append((begin, middle))
+
+    first_node_at[len(points)] = count
+    for node in range(count):
+        nodes[node, _SKIP] = first_node_at[nodes[node, _END]]
+    return points, order, boxes[:count], nodes[:count]

@@ -1,5 +1,7 @@
 """Snakes as an outline on the ground: only what the frame shows of them."""
 
+from typing import NamedTuple
+
 import numpy as np
 import shapely
 
@@ -9,37 +11,71 @@ from sthelix_geo.ground.grid import Grid
 from sthelix_geo.ground.seams import mend
 from sthelix_geo.video.snakes.snake import Snake
 
-COLUMNS = ["id", "time", "frame", "geometry", "cut", "uncert_m"]
-_HAIR = 1e-6  # pixels
+_LEAST_AREA_PIXELS = 1  # with less in view, the object was not seen
+_SHORTEST_CUT_PIXELS = 1e-6  # a shorter line is only a touch, lengthened by rounding
+_LONGEST_SIDE_PIXELS = 8  # a straight side may be bent on the ground, so a longer one gets more vertices
+_VIEW_MARGIN_PIXELS = 2  # so that the box which is examined does not itself cut the shape
 
 
-def sighting(snakes: list[Snake], picture: np.ndarray, grid: Grid) -> tuple[object, object, float] | None:
-    """The outline, the lines where the frame's edge or nodata cuts it, and its uncertainty in metres."""
+class Sighting(NamedTuple):
+    """One object on one frame, in the frames' CRS."""
+
+    outline: shapely.Geometry
+    cut: shapely.Geometry | None
+    """The lines along which the frame's edge or nodata cuts it."""
+    uncertainty_m: float
+
+
+def sighting_of(snakes: list[Snake], picture: np.ndarray, grid: Grid) -> Sighting | None:
+    """What the picture shows of the snakes of one object, or None if it shows nothing."""
     whole = shapely.union_all([snake.outline for snake in snakes])
     if whole.is_empty:
         return None
-    view = _view(whole, picture)
-    shown, cut = whole, None
-    if not view.contains(whole):
-        shown, cut = whole.intersection(view), view.boundary.intersection(whole)
-    if shown.area < 1:
+    view = _view_round(whole, picture)
+    if view.contains(whole):
+        shown = whole
+        cut = None
+    else:
+        shown = whole.intersection(view)
+        cut = _cut_lines(view.boundary.intersection(whole), grid)
+    if shown.area < _LEAST_AREA_PIXELS:
         return None
 
-    def placed(shape: shapely.Geometry) -> shapely.Geometry:
-        return shapely.transform(shapely.segmentize(shape, 8), lambda points: np.column_stack(grid.xy(*points.T)))
-
-    lines = [placed(line) for line in shapely.get_parts(cut) if line.length > _HAIR]
-    pixel_m = grid.pixel_sizes(*shapely.get_coordinates(shown.centroid).T)[0][0]
-    outline = mend(np.array([placed(shown)]), grid.ground)[0][0]
-    return outline, shapely.multilinestrings(lines) if lines else None, pixel_m * max(s.uncertainty for s in snakes)
+    outlines = mend(np.array([_on_the_ground(shown, grid)]), grid.ground)[0]
+    column, row = shapely.get_coordinates(shown.centroid).T
+    pixel_m = grid.pixel_sizes(column, row)[0]
+    uncertainty = max(snake.uncertainty for snake in snakes)
+    return Sighting(outlines[0], cut, uncertainty_m=pixel_m[0] * uncertainty)
 
 
-def _view(shape: shapely.Geometry, picture: np.ndarray) -> shapely.Geometry:
-    """What the picture shows round a shape, less gaps of nodata that lie wholly within it."""
-    left, top, right, bottom = np.clip(np.add(shape.bounds, [-2, -2, 3, 3]), 0, picture.shape[1::-1] * 2).astype(int)
+def _cut_lines(contact: shapely.Geometry, grid: Grid) -> shapely.Geometry | None:
+    lines = [line for line in shapely.get_parts(contact) if line.length > _SHORTEST_CUT_PIXELS]
+    if not lines:
+        return None
+    return shapely.multilinestrings([_on_the_ground(line, grid) for line in lines])
+
+
+def _on_the_ground(shape: shapely.Geometry, grid: Grid) -> shapely.Geometry:
+    def to_xy(points: np.ndarray) -> np.ndarray:
+        return np.column_stack(grid.xy(points[:, 0], points[:, 1]))
+
+    return shapely.transform(shapely.segmentize(shape, _LONGEST_SIDE_PIXELS), to_xy)
+
+
+def _view_round(shape: shapely.Geometry, picture: np.ndarray) -> shapely.Geometry:
+    """What the picture shows round a shape. A gap of nodata that lies wholly within the shape counts as shown."""
+    height, width = picture.shape[:2]
+    low, high = np.reshape(shape.bounds, (2, 2))
+    left, top = np.clip(low - _VIEW_MARGIN_PIXELS, 0, [width, height]).astype(int)
+    right, bottom = np.clip(high + (_VIEW_MARGIN_PIXELS + 1), 0, [width, height]).astype(int)
+    box = shapely.box(left, top, right, bottom)
     seen = ~np.isnan(picture[top:bottom, left:right, 0])
     if seen.all():
-        return shapely.box(left, top, right, bottom)
-    pixels = Grid.regular(Ground("local"), seen.shape, (1.0, 0.0, float(left), 0.0, 1.0, float(top)))
-    gaps = shapely.get_parts(label_outlines(seen.astype(np.int32), pixels)[1][0])
-    return shapely.box(left, top, right, bottom).difference(shapely.multipolygons(gaps[~shapely.within(gaps, shape)]))
+        return box
+
+    in_picture_pixels = (1.0, 0.0, float(left), 0.0, 1.0, float(top))
+    box_grid = Grid.regular(Ground("local"), seen.shape, in_picture_pixels)
+    _, outlines = label_outlines(seen.astype(np.int32), box_grid)
+    gaps = shapely.get_parts(outlines[0])  # label 0, the unseen, comes first
+    open_gaps = gaps[~shapely.within(gaps, shape)]
+    return box.difference(shapely.multipolygons(open_gaps))
