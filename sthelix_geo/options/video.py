@@ -61,7 +61,11 @@ class StrandLevelOptions(Options):
         "integer", None, "The most strands in the whole clip. By default up to 200 at a time.", least=1, most=1_000_000
     )
     coarseness: int = option(
-        "integer", 2, "The level of the hierarchy, from 0, the finest, to 7.", least=0, most=HIERARCHY_LEVELS - 1,
+        "integer",
+        2,
+        "The level of the hierarchy, from 0, the finest, to 7.",
+        least=0,
+        most=HIERARCHY_LEVELS - 1,
     )
 
 

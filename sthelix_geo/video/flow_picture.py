@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sthelix_geo.video.clips.stretch import WHITE
 from sthelix_geo.video.clips.movie import opencv
+from sthelix_geo.video.clips.stretch import WHITE
 
 EDGE_LUV = 4.0
 """A difference of colour between neighbours that marks the edge of a patch."""

@@ -57,7 +57,7 @@ class _GroundAxes(NamedTuple):
 
 
 def strands_layer(outlines: StrandOutlines, traits: np.ndarray, helixes: HelixSet, clip: Clip) -> gpd.GeoDataFrame:
-    """The layer for the ``helixes`` that were built from these ``outlines``. ``traits`` has a row for each id from 1."""
+    """The layer for the ``helixes`` built from these ``outlines``. ``traits`` has a row for each id from 1."""
     spines = helixes.spines
     offsets = group_offsets(outlines.id)
     strand_of_outline = owners(offsets)

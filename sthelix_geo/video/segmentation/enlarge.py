@@ -7,8 +7,8 @@ Labels are enlarged by joint bilateral upsampling. Each full-size pixel takes th
 import numpy as np
 
 from sthelix_geo._core.compiled import innermost, kernel
-from sthelix_geo.video.clips.stretch import RGB_CHANNELS
 from sthelix_geo.video.clips.movie import opencv
+from sthelix_geo.video.clips.stretch import RGB_CHANNELS
 
 _COLOUR_SCALE = 20.0  # 8-bit RGB: a voter whose colour is this far off counts a quarter
 _REACH_SQUARED = 2.5  # working pixels squared: a vote fades out at about the edge of the 3 × 3 block

@@ -127,8 +127,6 @@ def _cut_segments(labels: np.ndarray, padded_seen: np.ndarray, *, vertical: bool
     offsets = group_offsets(edge_labels[order], line[order], stretch)
     first = order[offsets[:-1]]
     last = order[offsets[1:] - 1]
-    if vertical:
-        ends = [columns[last], rows[last] + 1]
-    else:
-        ends = [columns[last] + 1, rows[last]]
-    return edge_labels[first], np.column_stack([columns[first], rows[first], *ends])
+    end_columns = columns[last] if vertical else columns[last] + 1
+    end_rows = rows[last] + 1 if vertical else rows[last]
+    return edge_labels[first], np.column_stack([columns[first], rows[first], end_columns, end_rows])

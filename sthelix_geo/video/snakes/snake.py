@@ -8,7 +8,7 @@ import shapely
 from sthelix_geo.video.snakes.crop import Crop, crop_round
 
 VERTEX_SETS = 3
-"""The number of vertices is a multiple of this. Those three apart share no energy term, so a whole set moves at once."""
+"""The number of vertices is a multiple of this. Those three apart share no energy term, so they move at once."""
 MIDDLE_LEVEL = 0.5
 
 _WORKING_RADIUS_PIXELS = 48  # a larger object is zoomed out to at most this radius

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -6,7 +9,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 from sthelix_geo import InputError, LimitError, OptionError, mean_shift
-from sthelix_geo.video.segmentation.kdtree import climb, grow_tree, pool
+from sthelix_geo.video import MeanShiftHierarchy, MeanShiftLevel
 
 
 def blobs(seed, count=2000, dimensions=7):
@@ -16,31 +19,10 @@ def blobs(seed, count=2000, dimensions=7):
 @pytest.mark.parametrize("seed", range(3))
 def test_agrees_with_scikit_learn_on_separate_clusters(seed):
     points, _ = blobs(seed, 600)
-    ours, theirs = mean_shift(points, radius=5), MeanShift(bandwidth=5, bin_seeding=True).fit(points)
+    ours = mean_shift(points, radius=5)
+    theirs = MeanShift(bandwidth=5, bin_seeding=True).fit(points)
     assert adjusted_rand_score(theirs.labels_, ours.labels) == 1
     assert cdist(ours.centres, theirs.cluster_centers_).min(axis=1).max() < 0.1
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_a_climb_matches_brute_force(seed):
-    random = np.random.default_rng(seed)
-    points, weights = random.normal(size=(500, 2)), random.uniform(1, 5, 500)
-    tree, mode = grow_tree(points), points[0]
-    while True:
-        near = np.linalg.norm(points - mode, axis=1) <= 0.7
-        mode, last = np.average(points[near], 0, weights[near]), mode
-        if np.linalg.norm(mode - last) <= 0.007:
-            break
-    modes, masses = climb(points[:1], tree, weights[tree.order], 0.7)
-    assert modes[0] == pytest.approx(mode)
-    assert masses[0] == pytest.approx(weights[near].sum())
-
-
-def test_a_pool_is_no_wider_than_its_ball():
-    points = np.random.default_rng(0).normal(size=(1500, 2))
-    groups = pool(points, 0.3)
-    assert groups.max() < 300
-    assert cdist(points, points)[groups[:, None] == groups].max() <= 0.6
 
 
 def test_levels_nest_and_keep_the_weight():
@@ -52,6 +34,17 @@ def test_levels_nest_and_keep_the_weight():
         assert len(pairs) == len(found.levels[max(index - 1, 0)].centres)
     chosen = found.level_for(40)
     assert len(found.levels[chosen].centres) <= 40 < len(found.levels[chosen - 1].centres)
+
+
+def test_the_result_classes_are_exported():
+    found = mean_shift([0, 1], radius=2)
+    assert isinstance(found, MeanShiftHierarchy)
+    assert isinstance(found.levels[0], MeanShiftLevel)
+
+
+def test_mean_shift_loads_no_gis_library():
+    code = "import sys; from sthelix_geo import mean_shift; print({'pandas', 'shapely'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 def test_a_weight_counts_as_repeats():

@@ -25,6 +25,11 @@ def colours(clip):
     return np.array([clip.colours(values)[0] for values in clip.read()])
 
 
+def data_array():
+    axes = {"time": pd.date_range("2020", periods=4), "lat": np.arange(32.0), "lon": np.arange(48.0)}
+    return xr.DataArray(PICTURES, axes, ("time", "lat", "lon", "band"), name="light")
+
+
 def write_pictures(folder, names):
     for name, picture in zip(names, PICTURES, strict=True):
         cv2.imwrite(str(folder / name), picture[..., ::-1])
@@ -81,8 +86,7 @@ def test_a_frame_on_another_grid_is_put_in_its_place(tmp_path):
 
 
 def test_a_data_array_with_bands():
-    axes = {"time": pd.date_range("2020", periods=4), "lat": np.arange(32.0), "lon": np.arange(48.0)}
-    clip = opened(xr.DataArray(PICTURES, axes, ("time", "lat", "lon", "band")))
+    clip = opened(data_array())
     assert np.array_equal(colours(clip), PICTURES)
     assert clip.step_s == 86400
 
@@ -102,7 +106,8 @@ def test_pixels_at_inverts_every_kind_of_grid():
 def test_refusals(tmp_path):
     (tmp_path / "broken.mp4").write_bytes(b"not a video")
     (tmp_path / "broken.png").write_bytes(b"not a picture")
-    (sizes := tmp_path / "sizes").mkdir()
+    sizes = tmp_path / "sizes"
+    sizes.mkdir()
     cv2.imwrite(str(write_pictures(sizes, ["a.png", "b.png", "c.png", "d.png"]) / "e.png"), PICTURES[0, :20])
     for source, options, error, words in [
         (tmp_path / "broken.mp4", {}, InputError, "no frame that can be decoded"),
@@ -117,3 +122,31 @@ def test_refusals(tmp_path):
     ]:
         with pytest.raises(error, match=words):
             opened(source, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("variable", "rain"), ("level", "850"), ("time_field", "t"), ("time_format", "%Y"), ("time_unit", "s")],
+)
+def test_a_video_and_an_array_refuse_the_options_of_raster_formats(tmp_path, name, value):
+    with pytest.raises(OptionError, match=f"`{name}` cannot apply to a video"):
+        opened(write_video(tmp_path / "clip.mp4", PICTURES), **{name: value})
+    with pytest.raises(OptionError, match=f"`{name}` cannot apply to a plain array"):
+        opened(PICTURES, **{name: value})
+
+
+def test_bands_is_refused_where_a_frame_has_one_value(tmp_path):
+    grey = data_array().isel(band=0)
+    grey.to_netcdf(tmp_path / "grey.nc")
+    with pytest.raises(OptionError, match="`bands` cannot apply to an array without"):
+        opened(grey, bands="1,2,3")
+    with pytest.raises(OptionError, match=r"`bands` cannot apply to .*NetCDF"):
+        opened(tmp_path / "grey.nc", bands="1,2,3")
+    with pytest.raises(OptionError, match="`bands` cannot apply to a single `variable`"):
+        opened(write_rasters(tmp_path / "in", PICTURES), bands="1,2,3", variable="red")
+
+
+def test_band_reads_one_channel_of_an_array_or_a_video(tmp_path):
+    assert np.array_equal(colours(opened(PICTURES, band=2)), PICTURES[..., [1, 1, 1]])
+    video = write_video(tmp_path / "clip.mp4", PICTURES)
+    assert np.array_equal(colours(opened(video, band=2)), colours(opened(video))[..., [1, 1, 1]])

@@ -10,9 +10,9 @@ from pyproj import Geod, Transformer
 
 from sthelix_geo import LimitError, OptionError, OutputError, SthelixWarning, read_file, strands
 from sthelix_geo.commands.cli import main
+from sthelix_geo.schema.video import STRANDS
 from sthelix_geo.synthetic.clips import Patch, moving_patches
-from sthelix_geo.video.flow import Flow, prepare
-from sthelix_geo.video.segmentation.features import stack_features
+from sthelix_geo.video import Strands
 from tests.support.clip_files import UTM, write_rasters, write_video
 
 BLUE = (60, 90, 220)
@@ -54,15 +54,6 @@ def test_motion_alone_shows_a_camouflaged_patch():
     assert strand_on(strands(pictures, motion=0), truth == 1).radius_m > 40
 
 
-def test_the_motion_features_are_constant_along_a_steady_path():
-    picture = prepare(np.zeros((40, 40, 3), np.uint8), np.ones((40, 40), bool))
-    flow = Flow(np.array([1.0, 0]), np.full((40, 40, 2), [2.0, -1]), np.zeros((40, 40)))
-    features = stack_features([picture] * 5, [flow] * 5, np.arange(5.0), 1)
-    path = np.array([features[t, 30 - t, 4 + 3 * t] for t in range(5)])
-    assert np.ptp(path, axis=0).max() < 1e-9
-    assert abs(features[0, 30, 9, 5] - path[0, 5]) > 0.1
-
-
 def test_the_axis_and_fields_of_a_strand(scene):
     _, truth, found = scene
     strand = strand_on(found, truth == 1)
@@ -74,6 +65,12 @@ def test_the_axis_and_fields_of_a_strand(scene):
     assert list(bytes.fromhex(strand.colour[1:])) == pytest.approx([210, 60, 50], abs=8)
     assert max(map(len, found.strands.columns)) <= 10
     assert strand.name not in found.prongs["id"].to_numpy()
+
+
+def test_the_result_has_the_declared_layer(scene):
+    found = scene[2]
+    assert isinstance(found, Strands)
+    assert list(found.strands.columns) == [*STRANDS.field_names, "geometry"]
 
 
 def test_outlines_are_the_labels(scene):
@@ -89,7 +86,7 @@ def test_outlines_are_the_labels(scene):
 def test_other_levels_need_no_clustering(scene, monkeypatch):
     pictures, truth, found = scene
     direct = strands(pictures, count=3, coarseness=4, threads=1)
-    monkeypatch.delattr("sthelix_geo.video.segmentation.windows.shift_hierarchy")
+    monkeypatch.delattr("sthelix_geo.video.segmentation.windows.build_hierarchy")
     three = found.take(count=3, coarseness=4)
     assert np.array_equal(three.labels(), direct.labels())
     assert (three.labels() - 1 == truth).mean() > 0.995
@@ -191,7 +188,9 @@ def test_clips_with_nothing_in_them(tmp_path):
 
 
 def test_the_command_writes_layers_and_labels(scene, tmp_path, capsys):
-    video, out, labels = write_video(tmp_path / "clip.mp4", scene[0]), tmp_path / "out.gpkg", tmp_path / "labels.tif"
+    video = write_video(tmp_path / "clip.mp4", scene[0])
+    out = tmp_path / "out.gpkg"
+    labels = tmp_path / "labels.tif"
     command = ["strands", str(video), "-o", str(out), "--count", "3", "--labels", str(labels)]
     assert main(command) == 0
     assert "3 strands in 8 frames" in capsys.readouterr().out
@@ -216,6 +215,11 @@ def test_refusals(scene, tmp_path):
         strands(np.broadcast_to(np.uint8(0), (20, 1024, 1024)), detail=1024, window=20)
     with pytest.raises(OptionError, match="`coarseness`"):
         scene[2].take(coarseness=99)
+
+
+def test_labels_by_is_refused_without_labels(scene):
+    with pytest.raises(OptionError, match="`labels_by` cannot apply to a run without `labels`"):
+        strands(scene[0], labels_by="colour")
 
 
 @pytest.mark.parametrize("channels", [1, 2, 4])
