@@ -30,7 +30,7 @@ class MeanShiftLevel:
 
 
 @dataclass(frozen=True)
-class MeanShiftHierarchy:
+class Hierarchy:
     """The nested clusterings that `mean_shift` finds.
 
     Attributes

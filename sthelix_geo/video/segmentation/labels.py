@@ -24,6 +24,7 @@ def check_labels(path: object, clip: Clip, overwrite: bool) -> None:
 
 def write_labels(path: Path, frames: Iterator[np.ndarray], clip: Clip) -> None:
     """Write a band for each frame, described by its time, on the clip's own grid."""
+    assert clip.grid.affine is not None  # `check_labels` has refused an uneven grid
     write_geotiff(
         path,
         frames,
