@@ -1,81 +1,106 @@
 """Movement patterns of whole tracks."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 
 from sthelix_geo._core import progress
 from sthelix_geo._core.parallel import in_order
 from sthelix_geo.io.tables.points import Fixes
-from sthelix_geo.movement import layers
-from sthelix_geo.movement.corridor import LAT, LON, TIME
-from sthelix_geo.movement.engine import cut
-from sthelix_geo.movement.gait import gait
-from sthelix_geo.movement.layers import Canvas
-from sthelix_geo.movement.reading_tracks import parts_of, read_tracks, tracks_of
+from sthelix_geo.movement import pattern_layers
+from sthelix_geo.movement.canvas import Canvas
+from sthelix_geo.movement.reading_tracks import read_tracks, refuse_unused_reading, track_batches, unroll_batch
 from sthelix_geo.movement.results import Patterns
-from sthelix_geo.movement.scale import Scale, median_step_s, scale_of
-from sthelix_geo.movement.unrolled import ends_of
+from sthelix_geo.movement.scale import Scale, scale_from_data
+from sthelix_geo.movement.segmenter import segment_tracks
+from sthelix_geo.movement.track_ends import EndVelocities, end_velocities, starts_and_ends, velocity_span_s
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.movement import PatternOptions
+
+
+class _BatchResult(NamedTuple):
+    """The rows of each layer for one batch of tracks. What was not asked for is None."""
+
+    tracks: gpd.GeoDataFrame
+    segments: gpd.GeoDataFrame
+    circles: gpd.GeoDataFrame
+    fixes: gpd.GeoDataFrame | None
+    velocities: EndVelocities | None
 
 
 @keywords_from(PatternOptions)
 def patterns(source: Any, **options: Any) -> Patterns:
     """Cut tracks into straights, turns, circles and stops, measure their gait, and join broken ones.
 
-    ``source`` is points (a CSV, a GPX, any vector layer or a GeoDataFrame), or helixes, whose centres are then read.
+    Parameters
+    ----------
+    source : path, list of paths, GeoDataFrame or HelixSet
+        Points with times: a CSV, a GPX or any vector layer. Of helixes, or a file of them, the centres are read.
 
+    Returns
+    -------
+    Patterns
+        The layers ``tracks``, ``segments`` and ``circles``, and ``fixes`` and ``joins`` if they were asked for.
+
+    Examples
+    --------
     >>> from sthelix_geo.synthetic import walks
     >>> walk = walks(1, plan=[("straight", 6), ("left", 90, 1), ("straight", 6), ("stop", 5)])
     >>> patterns(walk, id_field="id").segments.kind.tolist()
     ['straight', 'left', 'straight', 'stop']
     """
     given = PatternOptions.parse(options)
+    refuse_unused_reading(given, source)
     fixes = read_tracks(source, given)
-    scale, note = scale_of(fixes, given)
-    canvas = Canvas.of(fixes, given)
-    span_s = max(0.75 * scale.min_stop, 2 * median_step_s(fixes)) if given.join_gap else 0
+    scale, note = scale_from_data(fixes, given)
+    canvas = Canvas.for_fixes(fixes, given)
+    results = _find_in_batches(fixes, given, scale, canvas)
 
-    def work(part: slice) -> tuple[dict[str, gpd.GeoDataFrame], tuple[np.ndarray, ...]]:
-        tracks, ids = tracks_of(fixes, part), fixes.ids[part]
-        found = cut(tracks, scale)
-        made = {
-            "tracks": layers.track_layer(ids, tracks, found, gait(tracks), canvas),
-            "segments": layers.segment_layer(ids, found, scale, canvas),
-            "circles": layers.circle_layer(ids, found, scale, canvas),
-        }
-        if given.fixes:
-            made["fixes"] = layers.fix_layer(ids, tracks, found, canvas)
-        return made, ends_of(tracks, span_s) if span_s else ()
-
-    parts = parts_of(fixes)
-    made, ends = zip(*progress.steps(in_order(work, parts, given.threads), "Finding patterns", len(parts)), strict=True)
-    result = {name: pd.concat([one[name] for one in made], ignore_index=True) for name in made[0]}
-    if given.join_gap:
-        motion = [np.concatenate(column) for column in zip(*ends, strict=True)]
-        result["joins"] = _join(fixes, result["tracks"], motion, scale, given.join_gap.seconds, canvas)
-    meta = {"scale": scale.keywords(), "note": note, "epoch_us": canvas.epoch_us, "z_per_s": canvas.z_per_s}
-    return Patterns(**result, meta=meta | {"options": given.stored()}, files=tuple(fixes.files))
-
-
-def _join(
-    fixes: Fixes, tracks: gpd.GeoDataFrame, motion: list[np.ndarray], scale: Scale, gap_s: float, canvas: Canvas
-) -> gpd.GeoDataFrame:
-    """The layer of joins. ``tracks`` gains the field ``chain``: the id of the first piece of the same walk."""
-    from sthelix_geo.movement.joining import Ends, join
-
-    first, last = fixes.offsets[:-1], fixes.offsets[1:] - 1
-    starts, ends = (
-        Ends(canvas.seconds(fixes.time[rows]), fixes.lon[rows], fixes.lat[rows], velocity, motion[2])
-        for rows, velocity in ((first, motion[0]), (last, motion[1]))
+    found = Patterns(
+        tracks=pd.concat([result.tracks for result in results], ignore_index=True),
+        segments=pd.concat([result.segments for result in results], ignore_index=True),
+        circles=pd.concat([result.circles for result in results], ignore_index=True),
+        meta={"scale": scale.keywords(), "note": note, **canvas.meta(), "options": given.stored()},
+        files=tuple(fixes.files),
     )
-    joins = join(starts, ends, tracks[["sway_hz", "sway_m"]].to_numpy(), fixes.ground.surface, scale, gap_s)
-    tracks.insert(1, "chain", fixes.ids[joins.chains(starts.seconds)])
-    across = np.column_stack([last[joins.track], first[joins.next_track]]).ravel()
-    rows, offsets = np.empty((len(across), 3)), np.arange(0, len(across) + 1, 2)
-    rows[:, TIME], rows[:, LON], rows[:, LAT] = fixes.time[across], fixes.lon[across], fixes.lat[across]
-    columns = {"id": fixes.ids[joins.track], "next_id": fixes.ids[joins.next_track], "confidence": joins.confidence}
-    return canvas.lines(columns | layers.span_columns(rows, offsets, canvas), rows, offsets)
+    if given.fixes:
+        found.fixes = pd.concat([result.fixes for result in results], ignore_index=True)
+    if given.join_gap:
+        velocities = [result.velocities for result in results if result.velocities is not None]
+        _add_joins(found, fixes, velocities, scale, given.join_gap.seconds, canvas)
+    return found
+
+
+def _find_in_batches(fixes: Fixes, given: PatternOptions, scale: Scale, canvas: Canvas) -> list[_BatchResult]:
+    span_s = velocity_span_s(fixes, scale) if given.join_gap else 0
+
+    def find(batch: slice) -> _BatchResult:
+        ids = fixes.ids[batch]
+        tracks = unroll_batch(fixes, batch)
+        segmented = segment_tracks(tracks, scale)
+        return _BatchResult(
+            tracks=pattern_layers.track_layer(ids, tracks, segmented, canvas),
+            segments=pattern_layers.segment_layer(ids, segmented, scale, canvas),
+            circles=pattern_layers.circle_layer(ids, segmented, scale, canvas),
+            fixes=pattern_layers.fix_layer(ids, tracks, segmented, canvas) if given.fixes else None,
+            velocities=end_velocities(tracks, span_s) if given.join_gap else None,
+        )
+
+    batches = track_batches(fixes)
+    results = in_order(find, batches, given.threads)
+    return list(progress.steps(results, "Finding patterns", len(batches)))
+
+
+def _add_joins(
+    found: Patterns, fixes: Fixes, velocities: list[EndVelocities], scale: Scale, max_gap_s: float, canvas: Canvas
+) -> None:
+    """Give the result its layer ``joins``, and its tracks their ``chain``."""
+    from sthelix_geo.movement.joining import join_tracks  # It loads scipy.
+
+    starts, ends = starts_and_ends(fixes, velocities, canvas)
+    sway = found.tracks[["sway_hz", "sway_m"]].to_numpy()
+    joins = join_tracks(starts, ends, sway, fixes.ground.surface, scale, max_gap_s)
+    chain_ids = fixes.ids[joins.chain_starts(starts.seconds)]
+    found.tracks = pattern_layers.with_chains(found.tracks, chain_ids)
+    found.joins = pattern_layers.join_layer(fixes, joins, canvas)

@@ -1,278 +1,242 @@
-"""From vertices to segments: straights, turns, circles and stops.
+"""The geometry of bends, for the kernels in `segments` and `laps`.
 
-A *bend* is a run of vertices that turn the same way with no straight between them. A place on a track is a vertex and
-the share of the following leg. ``xy`` holds each vertex's X, Y and BOW. As in `corridor`, only what
-later vertices cannot change is decided.
+A *bend* is a series of vertices that turn the same way, with no straight between them. Leg ``i`` runs from vertex ``i``
+to the next. A ``path`` holds the X, Y and BOW of one track's vertices. The rule that a turn gathers an angle within a
+length is from Kuntzsch and Sester, "Pattern recognition in pedestrian movement trajectories", 2011.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from sthelix_geo._core.compiled import inner, kernel
-from sthelix_geo.movement.corridor import EXIT_CORRIDORS
+from sthelix_geo._core.compiled import inner
+from sthelix_geo.movement.array_columns import BOW, X, Y
+from sthelix_geo.movement.corridor import EXIT_LEG_CORRIDORS, TINY_SQUARE_M2
 
-KINDS = ("straight", "left", "right", "circle", "stop")
-STRAIGHT, LEFT, RIGHT, CIRCLE, STOP = range(5)
-# Columns of segments. ANGLE is in radians, clockwise, and GAP is how far a circle is from closing.
-TRACK, KIND, FIRST, FIRST_SHARE, LAST, LAST_SHARE, ANGLE, GAP = range(8)
-# Columns of the state: where the open segment and the run began, and the next vertex to look at.
-OPEN, OPEN_SHARE, RUN, NEXT = range(4)
-STATE_WIDTH = 4
-CONTEXT = 8
-"""How many vertices before and after a bend can bear on it."""
-LONGEST = 512
-"""A straight or a bend has at most this many vertices, which bounds what a stream holds."""
-FULL = math.radians(330)
-"""A circle's 360°, less what the legs into and out of it can cut off."""
-_LAP_VERTICES = 256
+PATH_COLUMNS = [X, Y, BOW]
+_X, _Y, _BOW = range(len(PATH_COLUMNS))
+
+CONTEXT_VERTICES = 8  # how many vertices before and after a bend can bear on it
+MAX_SEGMENT_VERTICES = 512  # bounds what a stream holds
+CIRCLE_RAD = math.radians(330)  # a circle's 360°, less what the legs into and out of it can cut off
+JITTER_CORRIDORS = 3  # noise alone can make a leg or a bend of this length
+VIEW_CORRIDORS = 2  # a small bend must still show from this far before and after it
+
+# Seen from afar, a bend that nearly reverses may seem to turn to the other side. It is still a turn.
+_REVERSAL_RAD = 0.75 * math.pi
+_ABOUT_TURN_RAD = 1e-7  # within this of 180°, only rounding would decide the side
+_LAST_QUARTER_RAD = 1.5 * math.pi
+
+# The limits within which a leg is a chord of a curve. Looser ones join two separate turns into one, and tighter ones
+# break a noisy curve into several.
+_MIN_ANGLE_RATIO = 0.35  # of the smaller to the larger angle at the leg's ends
+_MAX_LEG_RATIO = 2  # of the leg to the longer of its neighbours
+_SHORT_CHORD_CORRIDORS = 4.5  # a leg of up to this length need not be like its neighbours
+_HIDDEN_BOW_CORRIDORS = 0.27  # noise and sway can hide a bow of this height
+_MIN_BOW_RATIO = 0.6  # of the measured to the expected bow
+# An arc rises above its chord by length × angle / 8, and its angle is the mean of the two at the chord's ends.
+_BOW_DIVISOR = 16
 
 
-@kernel(cost_us=60)
-def segment(
-    xy: np.ndarray,
-    ends_run: np.ndarray,
-    ends_stop: np.ndarray,
-    offsets: np.ndarray,
-    states: np.ndarray,
-    rule: tuple[float, float, float],
-) -> np.ndarray:
-    """The segments that are now final. ``rule`` is the corridor, the least angle of a turn, and the turn length."""
-    out = np.zeros((2 * len(xy), 8))
-    count = 0
-    for track in range(len(states)):
-        low, high, state, before = offsets[track], offsets[track + 1], states[track], count
-        points = xy[low:high]
-        while state[RUN] < high - low - 1:
-            run = int(state[RUN])
-            end = max(run + 1, int(state[OPEN]))
-            if run >= 0 and ends_stop[low + end]:
-                count = _close(points, state, STOP, end, 0.0, out, count)
-            else:
-                while end < high - low - 1 and not ends_run[low + end]:
-                    end += 1
-                count = _one_run(points[: end + 1], ends_run[low + end], state, rule, out, count)
-                if not ends_run[low + end]:
-                    break
-            state[RUN] = state[NEXT] = end
-        for row in range(before, count):
-            out[row, TRACK] = track
-    return out[:count].copy()
+class TurnRule(NamedTuple):
+    """What counts as a turn: it gathers ``min_angle_rad`` within ``max_length_m``."""
+
+    corridor_m: float
+    min_angle_rad: float
+    max_length_m: float
 
 
 @inner
-def _one_run(
-    xy: np.ndarray, whole: bool, state: np.ndarray, rule: tuple[float, float, float], out: np.ndarray, count: int
-) -> int:
-    """Segment the movement between two stops, of which ``xy`` holds the ``whole`` or only the start."""
-    end, run = len(xy) - 1, max(int(state[RUN]), 0)
-    first = max(int(state[NEXT]), run + 1)
-    while first < end:
-        last, angle = _bend(xy, first, whole, rule[0])
-        if last < 0 or not (whole or _walk(xy, last, end, 3 * rule[0])[2]):
+def leg_length(path: np.ndarray, leg: int) -> float:
+    dx = path[leg + 1, _X] - path[leg, _X]
+    dy = path[leg + 1, _Y] - path[leg, _Y]
+    return math.sqrt(dx**2 + dy**2)
+
+
+@inner
+def _clockwise_angle(from_x: float, from_y: float, to_x: float, to_y: float) -> float:
+    """The angle from one direction to another. An exact about-turn counts as clockwise."""
+    cross = from_y * to_x - from_x * to_y
+    dot = from_x * to_x + from_y * to_y
+    if abs(cross) < -_ABOUT_TURN_RAD * dot:
+        return math.pi
+    return math.atan2(cross, dot)
+
+
+@inner
+def turn_at(path: np.ndarray, vertex: int) -> float:
+    """The clockwise angle between the legs that meet at a vertex."""
+    x, y = path[vertex, _X], path[vertex, _Y]
+    in_x = x - path[vertex - 1, _X]
+    in_y = y - path[vertex - 1, _Y]
+    out_x = path[vertex + 1, _X] - x
+    out_y = path[vertex + 1, _Y] - y
+    return _clockwise_angle(in_x, in_y, out_x, out_y)
+
+
+@inner
+def follow_bend(path: np.ndarray, first: int, run_ends: bool, corridor: float) -> tuple[int, float]:
+    """The last vertex of the bend that starts at ``first``, or −1 if that is not yet known; and the bend's angle.
+
+    A bend that goes round twice is cut after its first full turn, so that each turn is a circle of its own.
+    """
+    path_end = len(path) - 1
+    last = first
+    angle = turn_at(path, first)
+    lap_last = first  # the vertex at which the angle has come nearest to a full turn
+    lap_angle = angle
+    while last - first < MAX_SEGMENT_VERTICES and leg_length(path, last) < EXIT_LEG_CORRIDORS * corridor:
+        if last + 1 == path_end:
+            if run_ends:
+                return last, angle
+            return -1, angle
+        if not is_chord_of_curve(path, last, corridor):
             break
-        if _counts(xy, run, first, last, angle, rule):
-            count = _close_bend(xy, whole, first, last, angle, state, rule[0], out, count)
-        elif last - state[OPEN] >= LONGEST:
-            count = _close(xy, state, STRAIGHT, last, 0.5, out, count)
-        first = last + 1
-    state[NEXT] = first
-    if whole and state[OPEN] < end:
-        count = _close(xy, state, STRAIGHT, end, 0.0, out, count)
-    return count
-
-
-@inner
-def _leg(xy: np.ndarray, i: int) -> float:
-    return math.sqrt((xy[i + 1, 0] - xy[i, 0]) ** 2 + (xy[i + 1, 1] - xy[i, 1]) ** 2)
-
-
-@inner
-def _clockwise(ax: float, ay: float, bx: float, by: float) -> float:
-    cross, dot = ay * bx - ax * by, ax * bx + ay * by
-    # An exact about-turn has no side. Rounding must not pick one.
-    return math.pi if abs(cross) < -1e-7 * dot else math.atan2(cross, dot)
-
-
-@inner
-def _turn(xy: np.ndarray, i: int) -> float:
-    x, y = xy[i, 0], xy[i, 1]
-    return _clockwise(x - xy[i - 1, 0], y - xy[i - 1, 1], xy[i + 1, 0] - x, xy[i + 1, 1] - y)
-
-
-@inner
-def _bend(xy: np.ndarray, first: int, whole: bool, corridor: float) -> tuple[int, float]:
-    """The last vertex of the bend that starts at ``first``, or −1 if that is not yet known; and the bend's angle."""
-    last, end = first, len(xy) - 1
-    angle = _turn(xy, first)
-    lap, lap_angle = first, angle
-    while last - first < LONGEST and _leg(xy, last) < EXIT_CORRIDORS * corridor:
-        if last + 1 == end:
-            return last if whole else -1, angle
-        if not _same_bend(xy, last, corridor):
-            break
-        last, angle = last + 1, angle + _turn(xy, last + 1)
-        if abs(abs(angle) - 2 * math.pi) < abs(abs(lap_angle) - 2 * math.pi) and abs(lap_angle) < 2 * math.pi:
-            lap, lap_angle = last, angle
-        if abs(lap_angle) >= FULL and abs(angle - lap_angle) >= FULL:
-            return lap, lap_angle
+        last += 1
+        angle += turn_at(path, last)
+        is_nearer = abs(abs(angle) - math.tau) < abs(abs(lap_angle) - math.tau)
+        if is_nearer and abs(lap_angle) < math.tau:
+            lap_last = last
+            lap_angle = angle
+        if abs(lap_angle) >= CIRCLE_RAD and abs(angle - lap_angle) >= CIRCLE_RAD:
+            return lap_last, lap_angle
     return last, angle
 
 
 @inner
-def _same_bend(xy: np.ndarray, i: int, corridor: float) -> bool:
-    """Whether the leg after a vertex is a chord of a curve, and not a straight between two bends.
+def is_chord_of_curve(path: np.ndarray, leg: int, corridor: float) -> bool:
+    """Whether a leg is a chord of a curve, and not a straight between two bends.
 
     On a curve of any radius, neighbouring legs and angles are alike, and they tell how far a leg's fixes bow out.
     """
-    one, other, length, bow = _turn(xy, i), _turn(xy, i + 1), _leg(xy, i), xy[i + 1, 2]
-    if one * other <= 0 or length <= 3 * corridor:
-        return one * other > 0
-    if min(abs(one), abs(other)) < 0.35 * max(abs(one), abs(other)):
+    turn_in = turn_at(path, leg)
+    turn_out = turn_at(path, leg + 1)
+    length = leg_length(path, leg)
+    turns_same_way = turn_in * turn_out > 0
+    if not turns_same_way or length <= JITTER_CORRIDORS * corridor:
+        return turns_same_way
+
+    smaller_turn = min(abs(turn_in), abs(turn_out))
+    larger_turn = max(abs(turn_in), abs(turn_out))
+    if smaller_turn < _MIN_ANGLE_RATIO * larger_turn:
         return False
-    if length > max(4.5 * corridor, 2 * _leg(xy, i - 1), 2 * _leg(xy, i + 1)):
+
+    longer_neighbour = max(leg_length(path, leg - 1), leg_length(path, leg + 1))
+    if length > max(_SHORT_CHORD_CORRIDORS * corridor, _MAX_LEG_RATIO * longer_neighbour):
         return False
-    expected = length * (one + other) / 16
-    return abs(expected) <= 0.27 * corridor or (abs(expected) <= corridor / 2 and not bow / expected < 0.6)
 
-
-@inner
-def _walk(xy: np.ndarray, start: int, bound: int, length: float) -> tuple[float, float, bool]:
-    """The way from a vertex to the point ``length`` along the legs toward ``bound``, and whether they go that far."""
-    step = 1 if bound > start else -1
-    i = start
-    while i != bound and abs(i - start) < CONTEXT:
-        leg = _leg(xy, min(i, i + step))
-        if leg >= length:
-            share = length / leg
-            x, y = xy[i, 0] + share * (xy[i + step, 0] - xy[i, 0]), xy[i, 1] + share * (xy[i + step, 1] - xy[i, 1])
-            return x - xy[start, 0], y - xy[start, 1], True
-        i, length = i + step, length - leg
-    return xy[i, 0] - xy[start, 0], xy[i, 1] - xy[start, 1], abs(i - start) == CONTEXT
-
-
-@inner
-def _counts(xy: np.ndarray, run: int, first: int, last: int, angle: float, rule: tuple[float, float, float]) -> bool:
-    """Whether a bend is a circle or a turn. A small one must still show from two corridors away, as jitter does not."""
-    corridor, least, within = rule
-    span = 0.0
-    for i in range(first, last):
-        span += _leg(xy, i)
-    if abs(angle) >= FULL:
-        return span >= 3 * corridor
-    if abs(angle) < least or not _gathers(xy, first, last, least, within):
-        return False
-    if span >= 3 * corridor:
+    expected_bow = length * (turn_in + turn_out) / _BOW_DIVISOR
+    if abs(expected_bow) <= _HIDDEN_BOW_CORRIDORS * corridor:
         return True
-    ax, ay, _ = _walk(xy, first, run, 2 * corridor)
-    bx, by, _ = _walk(xy, last, len(xy) - 1, 2 * corridor)
-    if min(ax * ax + ay * ay, bx * bx + by * by) < corridor * corridor:
-        return False
-    if span + _leg(xy, first - 1) + _leg(xy, last) < 3 * corridor:
-        return False
-    wide = _clockwise(-ax, -ay, bx, by)
-    return abs(wide) >= least if wide * angle > 0 else abs(angle) > 0.75 * math.pi and abs(wide) > math.pi / 2
+    # A bow that could not be measured is NaN, so it does not count as too flat.
+    is_too_flat = path[leg + 1, _BOW] / expected_bow < _MIN_BOW_RATIO
+    return abs(expected_bow) <= corridor / 2 and not is_too_flat
 
 
 @inner
-def _gathers(xy: np.ndarray, first: int, last: int, least: float, within: float) -> bool:
-    """Whether some stretch of the bend, no longer than ``within``, turns by ``least``."""
-    tail, angle, length = first, 0.0, 0.0
+def displacement_along(path: np.ndarray, start: int, bound: int, length: float) -> tuple[float, float, bool]:
+    """The x and y from a vertex to the point that lies ``length`` along the legs toward the vertex ``bound``.
+
+    The third value is false if the walk ran into ``bound``. It never takes more than `CONTEXT_VERTICES` legs.
+    """
+    step = 1 if bound > start else -1
+    start_x, start_y = path[start, _X], path[start, _Y]
+    vertex = start
+    remaining = length
+    while vertex != bound and abs(vertex - start) < CONTEXT_VERTICES:
+        following = vertex + step
+        leg = leg_length(path, min(vertex, following))
+        if leg >= remaining:
+            share = remaining / leg
+            x = path[vertex, _X] + share * (path[following, _X] - path[vertex, _X])
+            y = path[vertex, _Y] + share * (path[following, _Y] - path[vertex, _Y])
+            return x - start_x, y - start_y, True
+        vertex = following
+        remaining -= leg
+    went_far_enough = abs(vertex - start) == CONTEXT_VERTICES
+    return path[vertex, _X] - start_x, path[vertex, _Y] - start_y, went_far_enough
+
+
+@inner
+def goes_on_for(path: np.ndarray, vertex: int, length: float) -> bool:
+    """Whether the path goes on after a vertex for ``length``, or for all the vertices that can bear on it."""
+    _, _, went_far_enough = displacement_along(path, vertex, len(path) - 1, length)
+    return went_far_enough
+
+
+@inner
+def is_turn_or_circle(path: np.ndarray, run_start: int, first: int, last: int, angle: float, rule: TurnRule) -> bool:
+    """Whether the bend from ``first`` to ``last`` deserves a segment of its own."""
+    length = 0.0
+    for leg in range(first, last):
+        length += leg_length(path, leg)
+    jitter_length = JITTER_CORRIDORS * rule.corridor_m
+    if abs(angle) >= CIRCLE_RAD:
+        return length >= jitter_length
+    if abs(angle) < rule.min_angle_rad or not _gathers_angle(path, first, last, rule):
+        return False
+    if length >= jitter_length:
+        return True
+    if length + leg_length(path, first - 1) + leg_length(path, last) < jitter_length:
+        return False
+    return _shows_from_afar(path, run_start, first, last, angle, rule)
+
+
+@inner
+def _gathers_angle(path: np.ndarray, first: int, last: int, rule: TurnRule) -> bool:
+    """Whether some stretch of a bend turns by the rule's angle within the rule's length."""
+    tail = first
+    angle = 0.0
+    length = 0.0
     for head in range(first, last + 1):
-        angle += abs(_turn(xy, head))
-        while length > within and tail < head:
-            angle, length, tail = angle - abs(_turn(xy, tail)), length - _leg(xy, tail), tail + 1
-        if angle >= least:
+        angle += abs(turn_at(path, head))
+        while length > rule.max_length_m and tail < head:
+            angle -= abs(turn_at(path, tail))
+            length -= leg_length(path, tail)
+            tail += 1
+        if angle >= rule.min_angle_rad:
             return True
-        length += _leg(xy, head)
+        length += leg_length(path, head)
     return False
 
 
 @inner
-def _close_bend(
-    xy: np.ndarray,
-    whole: bool,
-    first: int,
-    last: int,
-    angle: float,
-    state: np.ndarray,
-    corridor: float,
-    out: np.ndarray,
-    count: int,
-) -> int:
-    """Write a bend, with a corridor's length on each side, after the straight that leads to it if there is room."""
-    lead = _leg(xy, first - 1)
-    share = 1 - corridor / max(lead, 2 * corridor)
-    before = share * lead - state[OPEN_SHARE] * _leg(xy, int(state[OPEN]))
-    for i in range(int(state[OPEN]), first - 1):
-        before += _leg(xy, i)
-    if before > corridor and not (abs(angle) >= FULL and state[OPEN] == first - 1 and _goes_on(xy, state, corridor)):
-        count = _close(xy, state, STRAIGHT, first - 1, share, out, count)
-    kind = CIRCLE if abs(angle) >= FULL else RIGHT if angle > 0 else LEFT
-    if whole and not _walk(xy, last, len(xy) - 1, 2 * corridor)[2]:
-        count = _close(xy, state, kind, len(xy) - 1, 0.0, out, count)
-    else:
-        count = _close(xy, state, kind, last, corridor / max(_leg(xy, last), 2 * corridor), out, count)
-    out[count - 1, ANGLE] = angle
-    out[count - 1, GAP] = _closing_gap(xy, first, last) if kind == CIRCLE else math.nan
-    return count
+def _shows_from_afar(path: np.ndarray, run_start: int, first: int, last: int, angle: float, rule: TurnRule) -> bool:
+    """Whether a small bend changes the direction of travel, which jitter does not."""
+    corridor = rule.corridor_m
+    view = VIEW_CORRIDORS * corridor
+    back_x, back_y, _ = displacement_along(path, first, run_start, view)
+    ahead_x, ahead_y, _ = displacement_along(path, last, len(path) - 1, view)
+    back_squared = back_x * back_x + back_y * back_y
+    ahead_squared = ahead_x * ahead_x + ahead_y * ahead_y
+    if min(back_squared, ahead_squared) < corridor * corridor:
+        return False
+    angle_from_afar = _clockwise_angle(-back_x, -back_y, ahead_x, ahead_y)
+    if angle_from_afar * angle > 0:
+        return abs(angle_from_afar) >= rule.min_angle_rad
+    return abs(angle) > _REVERSAL_RAD and abs(angle_from_afar) > math.pi / 2
 
 
 @inner
-def _goes_on(xy: np.ndarray, state: np.ndarray, corridor: float) -> bool:
-    """Whether the open segment begins on a chord of a curve, as it does between two laps."""
-    i = int(state[OPEN])
-    return i > state[RUN] and _same_bend(xy, i, corridor)
-
-
-@inner
-def _close(xy: np.ndarray, state: np.ndarray, kind: int, last: int, share: float, out: np.ndarray, count: int) -> int:
-    """End the open segment at a place, and open the next one there."""
-    out[count, KIND], out[count, FIRST], out[count, FIRST_SHARE] = kind, state[OPEN], state[OPEN_SHARE]
-    out[count, LAST], out[count, LAST_SHARE], out[count, GAP] = last, share, math.nan
-    for i in range(int(state[OPEN]) + 1, last + 1 if share else last):
-        out[count, ANGLE] += _turn(xy, i)
-    state[OPEN], state[OPEN_SHARE] = last, share
-    return count + 1
-
-
-@inner
-def _closing_gap(xy: np.ndarray, first: int, last: int) -> float:
+def closing_gap(path: np.ndarray, first: int, last: int) -> float:
     """How near a circle's last quarter, or the leg out of it, comes to its first vertex."""
-    angle, least = 0.0, math.inf
-    for i in range(first, last + 1):
-        angle += _turn(xy, i)
-        if i == last or abs(angle) >= 1.5 * math.pi:
-            dx, dy = xy[i + 1, 0] - xy[i, 0], xy[i + 1, 1] - xy[i, 1]
-            px, py = xy[first, 0] - xy[i, 0], xy[first, 1] - xy[i, 1]
-            share = min(max((px * dx + py * dy) / max(dx * dx + dy * dy, 1e-300), 0.0), 1.0)
-            least = min(least, math.sqrt((px - share * dx) ** 2 + (py - share * dy) ** 2))
-    return least
+    angle = 0.0
+    gap = math.inf
+    for leg in range(first, last + 1):
+        angle += turn_at(path, leg)
+        if leg == last or abs(angle) >= _LAST_QUARTER_RAD:
+            gap = min(gap, _distance_to_leg(path, first, leg))
+    return gap
 
 
-@kernel(cost_us=40)
-def laps(xy: np.ndarray, offsets: np.ndarray, taken: np.ndarray) -> np.ndarray:
-    """Circles made of separate turns, such as a walk round a block, as rows of segments.
-
-    The vertices ``taken`` by circle segments are left out of the list of angles. So is each lap once it is found, so
-    that the innermost comes first and an outer one can enclose it.
-    """
-    out = np.zeros((len(xy) // 2 + 1, 8))
-    stack, angles = np.empty(len(xy), np.int64), np.empty(len(xy))
-    count = 0
-    for track in range(len(offsets) - 1):
-        points, size = xy[offsets[track] : offsets[track + 1]], 0
-        for i in range(1, len(points) - 1):
-            if taken[offsets[track] + i]:
-                continue
-            stack[size], angles[size] = i, _turn(points, i)
-            size, angle = size + 1, 0.0
-            for k in range(size - 1, max(size - _LAP_VERTICES, 0) - 1, -1):
-                angle += angles[k]
-                if abs(angle) >= FULL:
-                    out[count, TRACK], out[count, KIND], out[count, ANGLE] = track, CIRCLE, angle
-                    out[count, FIRST], out[count, LAST] = stack[k], i
-                    out[count, GAP] = _closing_gap(points, stack[k], i)
-                    count, size = count + 1, k
-                    break
-    return out[:count].copy()
+@inner
+def _distance_to_leg(path: np.ndarray, vertex: int, leg: int) -> float:
+    leg_x = path[leg + 1, _X] - path[leg, _X]
+    leg_y = path[leg + 1, _Y] - path[leg, _Y]
+    x = path[vertex, _X] - path[leg, _X]
+    y = path[vertex, _Y] - path[leg, _Y]
+    leg_squared = max(leg_x * leg_x + leg_y * leg_y, TINY_SQUARE_M2)
+    along = x * leg_x + y * leg_y
+    share = min(max(along / leg_squared, 0.0), 1.0)
+    return math.sqrt((x - share * leg_x) ** 2 + (y - share * leg_y) ** 2)

@@ -1,9 +1,8 @@
-"""From fixes to vertices: find the stops, and cut the movement between them into legs that fit a corridor.
+"""From fixes to vertices: cut the movement between stops into legs that fit a corridor.
 
-Tracks are first *unrolled*: laid on a plane step by step, keeping every step's length and every angle between steps. A
-geodesic becomes a straight line, so the rest is plane geometry wherever on Earth the track runs.
-
-Everything here can be resumed. It decides only what later fixes cannot change, and leaves a track's state in one row.
+The linearisation in a corridor is that of Kuntzsch and Sester, "Pattern recognition in pedestrian movement
+trajectories", 2011. The work can be resumed: it decides only what later fixes cannot change, and it leaves the state of
+each track in one row.
 """
 
 import math
@@ -11,239 +10,243 @@ import math
 import numpy as np
 
 from sthelix_geo._core.compiled import inner, kernel
+from sthelix_geo.movement.array_columns import (
+    AFTER_SHARP_CORNER,
+    ANCHOR,
+    BOW,
+    CENTRE_EAST,
+    CENTRE_NORTH,
+    ENDS_RUN,
+    ENDS_STOP,
+    FIX_WIDTH,
+    HAS_BEGUN,
+    NORTH,
+    PLAIN_VERTEX,
+    ROLE,
+    SCAN,
+    STOP_SIZE,
+    STOP_X,
+    STOP_Y,
+    VERTEX_WIDTH,
+    X,
+    Y,
+)
+from sthelix_geo.movement.stops import StopRule, distance_to, extend_stop, find_stop
 
-# Columns of unrolled fixes. TIME is in microseconds, and NORTH is the direction of true north in the plane, in radians.
-TIME, LON, LAT, X, Y, NORTH = range(6)
-# Further columns of vertices. A stop's last vertex holds the way to the stop's centre, in metres east and north.
-# BOW is how far the fixes of the leg that arrives curve away from their chord, positive if they turn clockwise.
-FLAGS, CENTRE_EAST, CENTRE_NORTH, BOW = range(6, 10)
-ENDS_RUN, ENDS_STOP = 1, 2
-# Columns of the state. ANCHOR is the fix of the latest vertex or, in a stop, the latest fix that belongs to the stop.
-ANCHOR, SCAN, BEGUN, AT_REST, MEAN_X, MEAN_Y, CORNERED = range(7)
-STATE_WIDTH = 7
-LONGEST_LEG = 2048
-"""A leg has at most this many fixes, which bounds what a stream holds."""
-EXIT_CORRIDORS = 14
-"""The leg out of a sharp corner ends once it is this long, so that a turn is final without waiting for the next one."""
+# The leg out of a sharp corner ends once it is this long, so that a turn is final without waiting for the next one.
+EXIT_LEG_CORRIDORS = 14
+TINY_SQUARE_M2 = 1e-300  # stands in for the squared length of a leg that has none
 
-
-@kernel(cost_us=2)
-def unroll(fresh: np.ndarray, rows: np.ndarray, leaving: np.ndarray, arriving: np.ndarray, length: np.ndarray) -> None:
-    """Fill in X, Y and NORTH of each ``fresh`` row from the row before it, given the geodesics between them."""
-    for k in range(len(fresh)):
-        i = fresh[k]
-        direction = rows[i - 1, NORTH] + math.radians(leaving[k])
-        rows[i, X] = rows[i - 1, X] + length[k] * math.sin(direction)
-        rows[i, Y] = rows[i - 1, Y] + length[k] * math.cos(direction)
-        rows[i, NORTH] = rows[i - 1, NORTH] + math.radians((leaving[k] - arriving[k] + 180) % 360 - 180)
+_MAX_LEG_FIXES = 2048  # bounds what a stream holds
+# A corner belongs to a wide curve if the leg into it is at least this long and it turns by at most 15°.
+_WIDE_CURVE_LEG_HALF_WIDTHS = 8
+_WIDE_CURVE_COSINE = math.cos(math.radians(15))
+_TIE_FACTOR = 1 + 1e-6  # a fix must be so much farther to win, so that rounding does not choose among equals
+_MIN_BOW_FIXES = 4  # three fixes always fit a parabola, noise and all
+_MIN_BOW_DETERMINANT = 1e-3  # below this, the fixes are too bunched along the leg to show a parabola
 
 
 @kernel(cost_us=20)
 def linearise(
-    rows: np.ndarray, offsets: np.ndarray, states: np.ndarray, closing: bool, corridor: float, stop: float, gap: float
+    rows: np.ndarray, offsets: np.ndarray, states: np.ndarray, closing: bool, rule: StopRule
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The new vertices of each track, and how many it has. ``stop`` and ``gap`` are in microseconds."""
-    vertices = np.empty((len(rows), 10))  # Only the rows that get written take up memory.
+    """The new vertices of each track, and how many each has. ``closing`` says that no more fixes will come."""
+    vertices = np.empty((len(rows), VERTEX_WIDTH))  # Only the rows that get written take up memory.
     counts = np.zeros(len(states), np.int64)
     total = 0
     for track in range(len(states)):
         fixes = rows[offsets[track] : offsets[track + 1]]
-        counts[track] = _one_track(fixes, states[track], closing, corridor, stop, gap, vertices[total:])
+        counts[track] = _linearise_track(fixes, states[track], closing, rule, vertices[total:])
         total += counts[track]
     return vertices[:total].copy(), counts
 
 
 @inner
-def _one_track(
-    fixes: np.ndarray, state: np.ndarray, closing: bool, corridor: float, stop: float, gap: float, out: np.ndarray
-) -> int:
+def _linearise_track(fixes: np.ndarray, state: np.ndarray, closing: bool, rule: StopRule, vertices: np.ndarray) -> int:
+    """Write the new vertices of one track, whose runs and stops alternate, and return their number."""
     count = 0
-    if not state[BEGUN]:
-        count, state[BEGUN] = _emit(fixes, 0, 0, out, count), 1
+    if not state[HAS_BEGUN]:
+        count = _add_vertex(fixes, 0, PLAIN_VERTEX, vertices, count)
+        state[HAS_BEGUN] = 1
     while True:
-        if state[AT_REST]:
-            if not _stay(fixes, state, closing, corridor, stop, gap):
+        if state[STOP_SIZE]:
+            is_over = extend_stop(fixes, state, closing, rule)
+            if not is_over:
                 return count
-            count = _emit_stop(fixes, state, out, count)
-        anchor = int(state[ANCHOR])
-        limit, stop_end = _next_stop(fixes, state, closing, corridor, stop, gap)
-        ends = stop_end >= 0 or closing
-        while anchor < limit:
-            most = EXIT_CORRIDORS * corridor if state[CORNERED] else math.inf
-            corner, bent = _next_corner(fixes, anchor, limit, corridor / 2, most)
-            if corner < 0 and not ends:
-                break
-            state[CORNERED] = bent
-            end = limit if corner < 0 else corner
-            count = _emit(fixes, end, ENDS_RUN if corner < 0 else 0, out, count)
-            out[count - 1, BOW], anchor = _bow(fixes, anchor, end), end
-        state[ANCHOR] = anchor
-        if stop_end < 0:
+            count = _close_stop(fixes, state, vertices, count)
+        moving_until, still_until = find_stop(fixes, state, closing, rule)
+        found_stop = still_until >= 0
+        count = _add_legs(fixes, state, moving_until, found_stop or closing, rule.corridor_m, vertices, count)
+        if not found_stop:
             return count
-        state[ANCHOR] = stop_end
+        state[ANCHOR] = still_until
 
 
 @inner
-def _emit(fixes: np.ndarray, i: int, flags: int, out: np.ndarray, count: int) -> int:
-    for column in range(FLAGS):
-        out[count, column] = fixes[i, column]
-    out[count, FLAGS], out[count, CENTRE_EAST], out[count, CENTRE_NORTH], out[count, BOW] = flags, 0, 0, 0
+def _add_legs(
+    fixes: np.ndarray, state: np.ndarray, limit: int, run_ends: bool, corridor: float, vertices: np.ndarray, count: int
+) -> int:
+    """Cut the fixes up to ``limit`` into legs. The last leg is final only if the run ends there."""
+    anchor = int(state[ANCHOR])
+    while anchor < limit:
+        max_length = EXIT_LEG_CORRIDORS * corridor if state[AFTER_SHARP_CORNER] else math.inf
+        leg_end, is_sharp = _next_corner(fixes, anchor, limit, corridor / 2, max_length)
+        role = PLAIN_VERTEX
+        if leg_end < 0:
+            if not run_ends:
+                break
+            leg_end = limit
+            role = ENDS_RUN
+        state[AFTER_SHARP_CORNER] = is_sharp
+        count = _add_vertex(fixes, leg_end, role, vertices, count)
+        vertices[count - 1, BOW] = _bow(fixes, anchor, leg_end)
+        anchor = leg_end
+    state[ANCHOR] = anchor
+    return count
+
+
+@inner
+def _add_vertex(fixes: np.ndarray, fix: int, role: int, vertices: np.ndarray, count: int) -> int:
+    """Write a fix as the next vertex, and return the new number of vertices."""
+    for column in range(FIX_WIDTH):
+        vertices[count, column] = fixes[fix, column]
+    vertices[count, ROLE] = role
+    vertices[count, CENTRE_EAST] = 0
+    vertices[count, CENTRE_NORTH] = 0
+    vertices[count, BOW] = 0
     return count + 1
 
 
 @inner
-def _emit_stop(fixes: np.ndarray, state: np.ndarray, out: np.ndarray, count: int) -> int:
-    i = int(state[ANCHOR])
-    dx, dy, north = state[MEAN_X] - fixes[i, X], state[MEAN_Y] - fixes[i, Y], fixes[i, NORTH]
-    _emit(fixes, i, ENDS_STOP, out, count)
-    out[count, CENTRE_EAST] = dx * math.cos(north) - dy * math.sin(north)
-    out[count, CENTRE_NORTH] = dx * math.sin(north) + dy * math.cos(north)
-    state[AT_REST], state[SCAN] = 0, i + 1
+def _close_stop(fixes: np.ndarray, state: np.ndarray, vertices: np.ndarray, count: int) -> int:
+    """Write the last fix of the open stop as a vertex, with the displacement to the stop's centre."""
+    fix = int(state[ANCHOR])
+    dx = state[STOP_X] - fixes[fix, X]
+    dy = state[STOP_Y] - fixes[fix, Y]
+    north = fixes[fix, NORTH]
+    _add_vertex(fixes, fix, ENDS_STOP, vertices, count)
+    vertices[count, CENTRE_EAST] = dx * math.cos(north) - dy * math.sin(north)
+    vertices[count, CENTRE_NORTH] = dx * math.sin(north) + dy * math.cos(north)
+    state[STOP_SIZE] = 0
+    state[SCAN] = fix + 1
     return count + 1
 
 
 @inner
-def _apart(fixes: np.ndarray, i: int, x: float, y: float) -> float:
-    dx, dy = fixes[i, X] - x, fixes[i, Y] - y
-    return math.sqrt(dx * dx + dy * dy)
-
-
-@inner
-def _next_stop(
-    fixes: np.ndarray, state: np.ndarray, closing: bool, corridor: float, stop: float, gap: float
-) -> tuple[int, int]:
-    """The last fix that is known to come before a stop or to begin it, and the end of the stop's first part, or −1."""
-    last = len(fixes) - 1
-    i = j = int(state[SCAN])
-    while i <= last:
-        while j <= last and fixes[j, TIME] - fixes[i, TIME] < stop:
-            j += 1
-        if j > last:
-            break
-        if _apart(fixes, j, fixes[i, X], fixes[i, Y]) > corridor:
-            i += 1
-        elif _is_still(fixes, i, j, state, corridor, gap):
-            return i, j
-        else:
-            i += 1 + (j - i) // 32  # Keeps the work linear, however many fixes a stop has.
-    state[SCAN] = i
-    return last if closing else min(i, last), -1
-
-
-@inner
-def _is_still(fixes: np.ndarray, first: int, last: int, state: np.ndarray, corridor: float, gap: float) -> bool:
-    """Whether the fixes huddle round their mean, which then goes into the state."""
-    number = last - first + 1
-    x = y = squares = 0.0
-    for i in range(first, last + 1):
-        if i > first and fixes[i, TIME] - fixes[i - 1, TIME] > gap:
-            return False
-        x += fixes[i, X] / number
-        y += fixes[i, Y] / number
-    for i in range(first, last + 1):
-        distance = _apart(fixes, i, x, y)
-        squares += distance * distance
-    if (
-        squares > number * (corridor / 5) ** 2
-        or max(_apart(fixes, first, x, y), _apart(fixes, last, x, y)) > corridor / 2
-    ):
-        return False
-    state[AT_REST], state[MEAN_X], state[MEAN_Y] = number, x, y
-    return True
-
-
-@inner
-def _stay(fixes: np.ndarray, state: np.ndarray, closing: bool, corridor: float, stop: float, gap: float) -> bool:
-    """Extend a stop, and say whether it is over. A brief stray, or one wild fix, does not end it."""
-    far = 0
-    for i in range(int(state[ANCHOR]) + 1, len(fixes)):
-        if fixes[i, TIME] - fixes[i - 1, TIME] > gap:
-            return True
-        distance = _apart(fixes, i, state[MEAN_X], state[MEAN_Y])
-        far = far + 1 if distance > corridor else 0
-        if distance <= corridor / 2:
-            state[ANCHOR] = i
-            state[AT_REST] += 1
-            state[MEAN_X] += (fixes[i, X] - state[MEAN_X]) / state[AT_REST]
-            state[MEAN_Y] += (fixes[i, Y] - state[MEAN_Y]) / state[AT_REST]
-        elif far == 2 or fixes[i, TIME] - fixes[int(state[ANCHOR]), TIME] > stop:
-            return True
-    if closing and not far:
-        state[ANCHOR] = len(fixes) - 1
-    return closing
-
-
-@inner
-def _next_corner(fixes: np.ndarray, anchor: int, limit: int, half: float, most: float) -> tuple[int, bool]:
+def _next_corner(fixes: np.ndarray, anchor: int, limit: int, half_width: float, max_length: float) -> tuple[int, bool]:
     """The vertex after ``anchor``, or −1 if one leg reaches ``limit``; and whether it is a sharp corner.
 
-    Each fix narrows the fan of directions in which a leg passes within ``half`` of it. When a fix leaves the fan or
-    falls back, the path has bent, and it did so at the fix that lies farthest from the chord.
+    Each fix narrows the fan of directions in which a leg passes within ``half_width`` of it. When a fix leaves the fan
+    or falls back, the path has bent, and it did so at the fix that lies farthest from the chord.
     """
-    size = min(limit - anchor, LONGEST_LEG) + 1
     x, y = fixes[anchor, X], fixes[anchor, Y]
-    left_x = left_y = right_x = right_y = reach = 0.0
-    for k in range(1, size):
-        dx, dy = fixes[anchor + k, X] - x, fixes[anchor + k, Y] - y
+    left_x = left_y = 0.0  # the edges of the fan
+    right_x = right_y = 0.0
+    reach = 0.0  # the greatest distance from the anchor so far
+    last_fix = min(limit, anchor + _MAX_LEG_FIXES)
+    for fix in range(anchor + 1, last_fix + 1):
+        dx = fixes[fix, X] - x
+        dy = fixes[fix, Y] - y
         distance = math.sqrt(dx * dx + dy * dy)
-        if reach > half:
-            outside = left_x * dy - left_y * dx > 0 or right_x * dy - right_y * dx < 0
-            if outside or distance < reach - half:
-                corner = _farthest(fixes, anchor, anchor + k)
-                return corner, _is_sharp(fixes, anchor, corner, anchor + k, half)
-            if reach >= most and _apart(fixes, anchor + k - 1, x, y) >= most:
-                return anchor + k - 1, False
-        if distance > half:
-            along = math.sqrt(distance * distance - half * half)
-            ax, ay = dx * along - dy * half, dy * along + dx * half
-            bx, by = dx * along + dy * half, dy * along - dx * half
-            if reach <= half or left_x * ay - left_y * ax < 0:
-                left_x, left_y = ax, ay
-            if reach <= half or right_x * by - right_y * bx > 0:
-                right_x, right_y = bx, by
+        has_fan = reach > half_width
+        if has_fan:
+            is_left_of_fan = left_x * dy - left_y * dx > 0
+            is_right_of_fan = right_x * dy - right_y * dx < 0
+            if is_left_of_fan or is_right_of_fan or distance < reach - half_width:
+                corner = _farthest_from_chord(fixes, anchor, fix)
+                return corner, _is_sharp(fixes, anchor, corner, fix, half_width)
+            if reach >= max_length and distance_to(fixes, fix - 1, x, y) >= max_length:
+                return fix - 1, False
+        if distance > half_width:
+            # The two tangents from the anchor to a circle of half the corridor round this fix.
+            tangent = math.sqrt(distance * distance - half_width * half_width)
+            new_left_x = dx * tangent - dy * half_width
+            new_left_y = dy * tangent + dx * half_width
+            new_right_x = dx * tangent + dy * half_width
+            new_right_y = dy * tangent - dx * half_width
+            if not has_fan or left_x * new_left_y - left_y * new_left_x < 0:
+                left_x = new_left_x
+                left_y = new_left_y
+            if not has_fan or right_x * new_right_y - right_y * new_right_x > 0:
+                right_x = new_right_x
+                right_y = new_right_y
         reach = max(reach, distance)
-    return anchor + LONGEST_LEG if limit - anchor > LONGEST_LEG else -1, False
+    if last_fix < limit:
+        return last_fix, False
+    return -1, False
 
 
 @inner
-def _is_sharp(fixes: np.ndarray, anchor: int, corner: int, beyond: int, half: float) -> bool:
-    """Whether a corner is other than one of a wide curve, whose legs are long and must not be cut short."""
+def _is_sharp(fixes: np.ndarray, anchor: int, corner: int, beyond: int, half_width: float) -> bool:
+    """Whether a corner is sharp, and not one of a wide curve, whose legs are long and must not be cut short."""
     x, y = fixes[corner, X], fixes[corner, Y]
-    before, after = _apart(fixes, anchor, x, y), _apart(fixes, beyond, x, y)
-    onward = (x - fixes[anchor, X]) * (fixes[beyond, X] - x) + (y - fixes[anchor, Y]) * (fixes[beyond, Y] - y)
-    return before < 8 * half or onward < math.cos(math.radians(15)) * before * after
+    length_in = distance_to(fixes, anchor, x, y)
+    if length_in < _WIDE_CURVE_LEG_HALF_WIDTHS * half_width:
+        return True
+    length_out = distance_to(fixes, beyond, x, y)
+    in_x = x - fixes[anchor, X]
+    in_y = y - fixes[anchor, Y]
+    out_x = fixes[beyond, X] - x
+    out_y = fixes[beyond, Y] - y
+    return in_x * out_x + in_y * out_y < _WIDE_CURVE_COSINE * length_in * length_out
 
 
 @inner
-def _farthest(fixes: np.ndarray, first: int, last: int) -> int:
+def _farthest_from_chord(fixes: np.ndarray, first: int, last: int) -> int:
+    """The fix between two others that lies farthest from the line that joins them."""
     x, y = fixes[first, X], fixes[first, Y]
-    dx, dy = fixes[last, X] - x, fixes[last, Y] - y
-    square = max(dx * dx + dy * dy, 1e-300)
-    best, most = last - 1, -1.0
-    for i in range(first + 1, last):
-        share = min(max(((fixes[i, X] - x) * dx + (fixes[i, Y] - y) * dy) / square, 0.0), 1.0)
-        distance = _apart(fixes, i, x + share * dx, y + share * dy)
-        if distance > most * (1 + 1e-6):  # Of equals, rounding does not choose.
-            best, most = i, distance
-    return best
+    chord_x = fixes[last, X] - x
+    chord_y = fixes[last, Y] - y
+    chord_squared = max(chord_x * chord_x + chord_y * chord_y, TINY_SQUARE_M2)
+    farthest = last - 1
+    greatest_distance = -1.0
+    for fix in range(first + 1, last):
+        along = (fixes[fix, X] - x) * chord_x + (fixes[fix, Y] - y) * chord_y
+        share = min(max(along / chord_squared, 0.0), 1.0)
+        distance = distance_to(fixes, fix, x + share * chord_x, y + share * chord_y)
+        if distance > greatest_distance * _TIE_FACTOR:
+            farthest = fix
+            greatest_distance = distance
+    return farthest
 
 
 @inner
 def _bow(fixes: np.ndarray, first: int, last: int) -> float:
-    """The height of the parabola that best fits a leg's fixes, or NaN if they are too few to show one."""
+    """The height of the parabola that best fits a leg's fixes, or NaN if they are too few to show one.
+
+    It is a least-squares fit of v to u and u². u runs along the leg from −1 to 1, and v is metres to its left.
+    """
     x, y = fixes[first, X], fixes[first, Y]
-    length, number = _apart(fixes, last, x, y), last - first + 1
-    if number < 4 or length == 0:
+    length = distance_to(fixes, last, x, y)
+    size = last - first + 1
+    if size < _MIN_BOW_FIXES or length == 0:
         return math.nan
-    dx, dy = (fixes[last, X] - x) / length, (fixes[last, Y] - y) / length
-    u1 = u2 = u3 = u4 = v0 = v1 = v2 = 0.0
-    for i in range(first, last + 1):
-        u = 2 * ((fixes[i, X] - x) * dx + (fixes[i, Y] - y) * dy) / length - 1
-        v = (fixes[i, Y] - y) * dx - (fixes[i, X] - x) * dy
-        u1, u2, u3, u4 = u1 + u, u2 + u * u, u3 + u * u * u, u4 + u * u * u * u
-        v0, v1, v2 = v0 + v, v1 + u * v, v2 + u * u * v
-    linear, mixed, square = u2 - u1 * u1 / number, u3 - u1 * u2 / number, u4 - u2 * u2 / number
-    spread = linear * square - mixed * mixed
-    if spread < 1e-3:
+    unit_x = (fixes[last, X] - x) / length
+    unit_y = (fixes[last, Y] - y) / length
+
+    sum_u = sum_u2 = sum_u3 = sum_u4 = 0.0
+    sum_v = sum_uv = sum_u2v = 0.0
+    for fix in range(first, last + 1):
+        dx = fixes[fix, X] - x
+        dy = fixes[fix, Y] - y
+        u = 2 * (dx * unit_x + dy * unit_y) / length - 1
+        v = dy * unit_x - dx * unit_y
+        u2 = u * u
+        sum_u += u
+        sum_u2 += u2
+        sum_u3 += u2 * u
+        sum_u4 += u2 * u * u
+        sum_v += v
+        sum_uv += u * v
+        sum_u2v += u2 * v
+
+    # Sums of products about the means, which leave two normal equations.
+    u_u = sum_u2 - sum_u * sum_u / size
+    u_u2 = sum_u3 - sum_u * sum_u2 / size
+    u2_u2 = sum_u4 - sum_u2 * sum_u2 / size
+    determinant = u_u * u2_u2 - u_u2 * u_u2
+    if determinant < _MIN_BOW_DETERMINANT:
         return math.nan
-    return (mixed * (v1 - u1 * v0 / number) - linear * (v2 - u2 * v0 / number)) / spread
+    u_v = sum_uv - sum_u * sum_v / size
+    u2_v = sum_u2v - sum_u2 * sum_v / size
+    return (u_u2 * u_v - u_u * u2_v) / determinant

@@ -1,47 +1,85 @@
 """Any source of tracks as checked fixes, and those fixes unrolled a batch at a time."""
 
-import dataclasses
 import os
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import geopandas as gpd
 import shapely
 
 from sthelix_geo._core.ragged import batches
-from sthelix_geo.ground.spacetime import layer
-from sthelix_geo.helixset import HelixSet, read_file
-from sthelix_geo.io.results.stored import read_meta
+from sthelix_geo.helixset import HelixSet, read_input
+from sthelix_geo.io.results.stored import MetaKey, read_meta
 from sthelix_geo.io.tables.points import Fixes, read_points
-from sthelix_geo.movement.unrolled import Tracks, unrolled
+from sthelix_geo.movement.unrolled import UnrolledTracks, unroll
 from sthelix_geo.options.inputs import TableOptions
+from sthelix_geo.schema.helixes import HELIXES
 
-_FIXES_AT_ONCE = 100_000
+_FIXES_AT_ONCE = 100_000  # the size of a batch: larger ones take more memory, and smaller ones more time
 
 
 def read_tracks(source: Any, options: TableOptions) -> Fixes:
     """Points as `read_points` takes them, or the centres of helixes, given as a `HelixSet` or as its file."""
-    only = source[0] if isinstance(source, list | tuple) and len(source) == 1 else source
-    named = isinstance(only, str | os.PathLike) and not options.layer
-    if named and (read_meta(Path(only)) or {}).get("kind") == "helixes":
-        only = dataclasses.replace(read_file(only), files=(Path(only),))
-    if not isinstance(only, HelixSet):
+    if not _holds_helixes(source, options):
         return read_points(source, options)
-    if len(only.outlines):
-        rows = only.outlines
-        centres = shapely.points(*only.ground.xy(rows["lon"].to_numpy(), rows["lat"].to_numpy()))
-    else:
-        rows = only.nodes
-        centres = shapely.force_2d(rows.geometry.to_numpy())
-    points = layer({"id": rows["id"].array, "time": rows["time"].array}, centres, only.ground)
-    return dataclasses.replace(read_points(points, TableOptions(id_field="id", time_field="time")), files=only.files)
+    item = _only_item(source)
+    helixes = item if isinstance(item, HelixSet) else read_input(item)
+    return _read_centres(helixes)
 
 
-def parts_of(fixes: Fixes) -> list[slice]:
+def refuse_unused_reading(options: TableOptions, *sources: Any, still_used: Collection[str] = ()) -> None:
+    """Refuse the options of reading if all the ``sources`` are helixes, whose ids, times and CRS are settled.
+
+    ``still_used`` names those that the caller also needs for something else.
+    """
+    names = [item.name for item in TableOptions.declared() if item.name not in still_used]
+    if options.chosen.isdisjoint(names):
+        return
+    if all(_holds_helixes(source, options) for source in sources):
+        options.refuse_chosen(names, "helixes")
+
+
+def track_batches(fixes: Fixes) -> list[slice]:
     """Batches of whole tracks. No tracks make one empty batch, so that the layers still get their fields."""
     return batches(fixes.offsets, _FIXES_AT_ONCE) or [slice(0, 0)]
 
 
-def tracks_of(fixes: Fixes, part: slice) -> Tracks:
-    offsets = fixes.offsets[part.start : part.stop + 1]
+def unroll_batch(fixes: Fixes, batch: slice) -> UnrolledTracks:
+    """The tracks of one batch on their planes."""
+    offsets = fixes.offsets[batch.start : batch.stop + 1]
     rows = slice(offsets[0], offsets[-1])
-    return unrolled(fixes.time[rows], fixes.lon[rows], fixes.lat[rows], offsets - offsets[0], fixes.ground.surface)
+    return unroll(fixes.time[rows], fixes.lon[rows], fixes.lat[rows], offsets - offsets[0], fixes.ground.surface)
+
+
+def _only_item(source: Any) -> Any:
+    """A command gives even one path as a list."""
+    is_list_of_one = isinstance(source, list | tuple) and len(source) == 1
+    return source[0] if is_list_of_one else source
+
+
+def _holds_helixes(source: Any, options: TableOptions) -> bool:
+    """Whether a source is read as helixes. With `layer`, that layer of a file of helixes is read as plain points."""
+    item = _only_item(source)
+    if isinstance(item, HelixSet):
+        return True
+    if options.layer or not isinstance(item, str | os.PathLike):
+        return False
+    meta = read_meta(Path(item))
+    return meta is not None and meta[MetaKey.KIND] == HELIXES.name
+
+
+def _read_centres(helixes: HelixSet) -> Fixes:
+    """The centres of the outlines or, for helixes that were built from points, the nodes."""
+    if len(helixes.outlines):
+        rows = helixes.outlines
+        x, y = helixes.ground.xy(rows["lon"].to_numpy(), rows["lat"].to_numpy())
+        centres = shapely.points(x, y)
+    else:
+        rows = helixes.nodes
+        centres = shapely.force_2d(rows.geometry.to_numpy())
+    columns = {"id": rows["id"].array, "time": rows["time"].array}
+    points = gpd.GeoDataFrame(columns, geometry=gpd.array.GeometryArray(centres, crs=helixes.ground.crs))
+    fixes = read_points(points, TableOptions(id_field="id", time_field="time"))
+    return replace(fixes, files=helixes.files)

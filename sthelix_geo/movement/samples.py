@@ -1,83 +1,127 @@
-"""Tracks as a scene sees them: a sample for each corridor's length of way, however fast the fixes came."""
+"""Tracks as a scene sees them: a sample for each corridor's length travelled, however fast the fixes came."""
 
 import math
+from datetime import tzinfo
 
 import numpy as np
 import pandas as pd
 
 from sthelix_geo._core.compiled import kernel
-from sthelix_geo._core.ragged import offsets_of, owners
-from sthelix_geo.ground.surface import azimuth
-from sthelix_geo.movement.corridor import LAT, LON, TIME, X, Y
-from sthelix_geo.movement.layers import ratio, stamps
+from sthelix_geo._core.ragged import offsets_of
+from sthelix_geo._core.units import MICROS_PER_S, SECONDS_PER_HOUR
+from sthelix_geo.movement.array_columns import LAT, LON, TIME, X, Y
+from sthelix_geo.movement.canvas import heading_column, ratio, time_column
 from sthelix_geo.movement.scale import Scale
-from sthelix_geo.movement.unrolled import Tracks
+from sthelix_geo.movement.unrolled import UnrolledTracks
 
-LINGER_CORRIDORS = 4
-_LOOK_AHEAD = 200
-_SWAY_DEG = 15
+LINGER_CORRIDORS = 4  # a track lingers until it is this far away, so that pacing about counts as well as standing
+
+_MAX_LINGER_SAMPLES = 200  # how far ahead that is looked for, which keeps the work linear
+_SWAY_DEG = 15  # sway and noise change the heading by up to about this much between samples
+_MAX_TURNING_DEG = 90  # so that one about-turn does not make a zigzag
 
 
-def sample(tracks: Tracks, scale: Scale, timezone: str | None) -> pd.DataFrame:
-    """``turning`` is the change of heading beyond sway, and ``linger_s`` the time until the track moves on."""
-    chosen, clock = _spaced(tracks.rows, tracks.offsets, scale.corridor, scale.max_gap * 1e6)
-    rows = np.flatnonzero(chosen)
+def sample_tracks(tracks: UnrolledTracks, scale: Scale, zone: tzinfo) -> pd.DataFrame:
+    """A table with the fields of the layer ``samples``. Every track has at least one row."""
+    max_gap_us = scale.max_gap * MICROS_PER_S
+    is_sample, tracked_s = _choose_samples(tracks.rows, tracks.offsets, scale.corridor, max_gap_us)
+    rows = np.flatnonzero(is_sample)
     track = tracks.owners()[rows]
     offsets = offsets_of(np.bincount(track, minlength=len(tracks)))
-    here, time, index = tracks.points(rows), tracks.rows[rows, TIME], np.arange(len(rows))
-    before, after, later = (np.clip(index + by, offsets[track], offsets[track + 1] - 1) for by in (-1, 1, 2))
-    arriving, leaving = here - here[before], here[after] - here
-    way = np.abs(arriving) + np.abs(leaving) + np.abs(here[later] - here[after])
-    chord = tracks.to_true(rows, here[after] - here[before])
-    turn = np.abs(np.angle(leaving * arriving.conj(), deg=True)) * (arriving * leaving != 0)
-    reach = LINGER_CORRIDORS * scale.corridor
+    track_start = offsets[track]
+    track_end = offsets[track + 1]
+    points = tracks.points(rows)
+    time = tracks.rows[rows, TIME]
+
+    def neighbours(shift: int) -> np.ndarray:
+        return np.clip(np.arange(len(rows)) + shift, track_start, track_end - 1)
+
+    previous = neighbours(-1)
+    following = neighbours(1)
+    second_following = neighbours(2)
+    arriving = points - points[previous]
+    leaving = points[following] - points
+    # The speed is that over three steps, since one alone is noisy.
+    distance_m = np.abs(arriving) + np.abs(leaving) + np.abs(points[second_following] - points[following])
+    duration_s = (time[second_following] - time[previous]) / MICROS_PER_S
+    chord = tracks.to_true(rows, points[following] - points[previous])
+
+    final_s = tracked_s[tracks.last_rows[track]]
+    linger_s = _linger_s(points, tracked_s[rows], track_end, final_s, LINGER_CORRIDORS * scale.corridor)
     columns = {
         "track": track,
-        "time": stamps(time),
-        "hour": hours(time, timezone),
+        "time": time_column(time),
+        "hour": hour_of_day(time, zone),
         "lon": tracks.rows[rows, LON],
         "lat": tracks.rows[rows, LAT],
-        "speed_m_s": ratio(way, (time[later] - time[before]) / 1e6),
-        "heading": np.where(chord != 0, azimuth(np.angle(chord, deg=True)), np.nan),
-        "turning": np.clip(turn - _SWAY_DEG, 0, 90),
-        "linger_s": _linger(
-            here, clock[rows], offsets[owners(offsets) + 1], clock[tracks.offsets[track + 1] - 1], reach
-        ),
+        "speed_m_s": ratio(distance_m, duration_s),
+        "heading": heading_column(chord),
+        "turning": _turning_deg(arriving, leaving),
+        "linger_s": linger_s,
     }
     return pd.DataFrame(columns)
 
 
-def hours(time: np.ndarray, timezone: str | None) -> np.ndarray:
-    """The time of day, from 0 to 24."""
-    wall = stamps(time).tz_convert(timezone or "UTC").tz_localize(None)
-    return (wall - wall.normalize()).total_seconds().to_numpy() / 3600
+def hour_of_day(time: np.ndarray, zone: tzinfo) -> np.ndarray:
+    """The time on the clocks of a zone, from 0 to 24."""
+    wall_clock = time_column(time).tz_convert(zone).tz_localize(None)
+    since_midnight = wall_clock - wall_clock.normalize()
+    return since_midnight.total_seconds().to_numpy() / SECONDS_PER_HOUR
+
+
+def _turning_deg(arriving: np.ndarray, leaving: np.ndarray) -> np.ndarray:
+    """The change of heading between two steps, beyond what sway explains."""
+    has_both_steps = arriving * leaving != 0
+    turn_deg = np.abs(np.angle(leaving * arriving.conj(), deg=True))
+    turn_deg = np.where(has_both_steps, turn_deg, 0)
+    return np.clip(turn_deg - _SWAY_DEG, 0, _MAX_TURNING_DEG)
 
 
 @kernel(cost_us=2)
-def _spaced(rows: np.ndarray, offsets: np.ndarray, spacing: float, gap: float) -> tuple[np.ndarray, np.ndarray]:
-    """Which fixes are samples, and each fix's seconds on a clock that stands still while the track is lost."""
-    chosen, clock = np.zeros(len(rows), np.bool_), np.zeros(len(rows))
+def _choose_samples(
+    rows: np.ndarray, offsets: np.ndarray, spacing_m: float, max_gap_us: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which fixes are samples; and for each fix, the seconds for which its track has been seen, without the gaps."""
+    is_sample = np.zeros(len(rows), np.bool_)
+    tracked_s = np.zeros(len(rows))
     for track in range(len(offsets) - 1):
-        last = offsets[track]
-        chosen[last] = True
-        for i in range(last + 1, offsets[track + 1]):
-            step = rows[i, TIME] - rows[i - 1, TIME]
-            clock[i] = clock[i - 1] + (step / 1e6 if step <= gap else 0.0)
-            if math.hypot(rows[i, X] - rows[last, X], rows[i, Y] - rows[last, Y]) >= spacing:
-                chosen[i], last = True, i
-    return chosen, clock
+        last_sample = offsets[track]
+        is_sample[last_sample] = True
+        for row in range(offsets[track] + 1, offsets[track + 1]):
+            step_us = rows[row, TIME] - rows[row - 1, TIME]
+            step_s = step_us / MICROS_PER_S if step_us <= max_gap_us else 0.0
+            tracked_s[row] = tracked_s[row - 1] + step_s
+            dx = rows[row, X] - rows[last_sample, X]
+            dy = rows[row, Y] - rows[last_sample, Y]
+            if math.hypot(dx, dy) >= spacing_m:
+                is_sample[row] = True
+                last_sample = row
+    return is_sample, tracked_s
 
 
 @kernel(cost_us=8)
-def _linger(here: np.ndarray, clock: np.ndarray, ends: np.ndarray, last: np.ndarray, reach: float) -> np.ndarray:
-    seconds = np.empty(len(here))
-    for i in range(len(here)):
-        j, end = i + 1, min(ends[i], i + _LOOK_AHEAD)
-        while j < end and abs(here[j] - here[i]) < reach:
-            j += 1
-        if j == end:
-            seconds[i] = (last[i] if end == ends[i] else clock[j]) - clock[i]
+def _linger_s(
+    points: np.ndarray, tracked_s: np.ndarray, track_end: np.ndarray, final_s: np.ndarray, reach_m: float
+) -> np.ndarray:
+    """The seconds from each sample until its track is ``reach_m`` away, or ends.
+
+    For each sample, ``track_end`` is the row after its track's last sample, and ``final_s`` the time of the last fix.
+    """
+    seconds = np.empty(len(points))
+    for sample in range(len(points)):
+        limit = min(track_end[sample], sample + _MAX_LINGER_SAMPLES)
+        outside = sample + 1
+        while outside < limit and abs(points[outside] - points[sample]) < reach_m:
+            outside += 1
+        if outside == track_end[sample]:
+            left_s = final_s[sample]
+        elif outside == limit:
+            left_s = tracked_s[outside]
         else:
-            near, far = abs(here[j - 1] - here[i]), abs(here[j] - here[i])
-            seconds[i] = clock[j - 1] + (clock[j] - clock[j - 1]) * (reach - near) / (far - near) - clock[i]
+            inside = outside - 1
+            inside_m = abs(points[inside] - points[sample])
+            outside_m = abs(points[outside] - points[sample])
+            step_s = tracked_s[outside] - tracked_s[inside]
+            left_s = tracked_s[inside] + step_s * (reach_m - inside_m) / (outside_m - inside_m)
+        seconds[sample] = left_s - tracked_s[sample]
     return seconds

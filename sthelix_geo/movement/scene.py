@@ -1,46 +1,58 @@
 """What is usual in a scene, learned from its tracks, and what departs from it."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 
 from sthelix_geo._core import progress
-from sthelix_geo._core.times import to_micros, to_stamps
-from sthelix_geo.errors import InputError, OptionError, OutputError, counted, warn
+from sthelix_geo.errors import InputError, OutputError, counted
 from sthelix_geo.ground import Ground
 from sthelix_geo.io.results.reading import read_layers
 from sthelix_geo.io.results.writing import write_layers
 from sthelix_geo.io.tables.points import Fixes
-from sthelix_geo.movement import usual_map
-from sthelix_geo.movement.alerts import judged
-from sthelix_geo.movement.engine import cut
-from sthelix_geo.movement.layers import Canvas, words
-from sthelix_geo.movement.reading_tracks import parts_of, read_tracks, tracks_of
+from sthelix_geo.movement.alerts import score_layers, score_samples
+from sthelix_geo.movement.baseline_map import cell_layer
+from sthelix_geo.movement.canvas import Canvas
+from sthelix_geo.movement.reading_tracks import read_tracks, refuse_unused_reading, track_batches, unroll_batch
 from sthelix_geo.movement.results import Scores
-from sthelix_geo.movement.samples import sample
-from sthelix_geo.movement.scale import Scale, scale_of
+from sthelix_geo.movement.samples import sample_tracks
+from sthelix_geo.movement.scale import Scale, scale_from_data
+from sthelix_geo.movement.scene_format import SceneMeta, stored_zone, training_from_layers, training_layer
+from sthelix_geo.movement.scene_labels import label_row, no_labels
+from sthelix_geo.movement.segmenter import segment_tracks
+from sthelix_geo.movement.training import MIN_TRAINING_TRACKS, TrainingTracks
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.inputs import TableOptions
 from sthelix_geo.options.movement import LabelOptions, LearnOptions, ScoreOptions
-from sthelix_geo.schema.movement import SCENE
+from sthelix_geo.options.zones import parse_zone
+from sthelix_geo.schema.movement import LABELS, PLACES, SAMPLES, SCENE, USUAL, USUAL_BY_HOUR
 
 if TYPE_CHECKING:
-    from sthelix_geo.movement.strangeness import Judge
-
-FEWEST_TRACKS = 5
-MOST_SAMPLES = 300_000
+    from sthelix_geo.movement.anomaly import Scorer
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scene:
     """The usual movement in a place. Make one with `learn` or `read_file`; `add` and `label` return a new one.
 
+    Attributes
+    ----------
+    timezone : str or None
+        The zone of its hours of the day. None is UTC.
+    labels : DataFrame
+        The operator's verdicts, in order.
+    files : tuple of Path
+        The files of its tracks, which are never overwritten.
+
+    Examples
+    --------
     >>> from sthelix_geo.synthetic import walks
     >>> east = {"plan": [("straight", 15)], "heading": 90}
     >>> scene = Scene.learn(walks(40, **east), id_field="id")
@@ -51,129 +63,266 @@ class Scene:
     ground: Ground
     scale: Scale
     timezone: str | None
-    _samples: pd.DataFrame
-    _places: pd.DataFrame
-    labels: pd.DataFrame = field(default_factory=lambda: _label_rows([], [], np.empty((0, 3))))
+    _training: TrainingTracks
+    labels: pd.DataFrame = field(default_factory=no_labels)
     files: tuple[Path, ...] = ()
-    """The tracks' files, which are never overwritten."""
     note: str = ""
 
     @classmethod
     @keywords_from(LearnOptions)
     def learn(cls, source: Any, **options: Any) -> "Scene":
-        """Learn from tracks, which need no labels. Hours of the day are those of ``timezone``."""
+        """Learn from tracks, which need no labels. Hours of the day are those of ``timezone``.
+
+        Parameters
+        ----------
+        source : path, list of paths, GeoDataFrame or HelixSet
+            Tracks, in any form that `patterns` takes.
+
+        Returns
+        -------
+        Scene
+            A scene of these tracks.
+        """
         given = LearnOptions.parse(options)
+        timezone = None if given.timezone is None else str(given.timezone)
+        zone = parse_zone(timezone)
+        refuse_unused_reading(given, source, still_used=["timezone"])
         fixes = read_tracks(source, given)
-        scale, note = scale_of(fixes, given)
-        samples, places = _kept(*_lessons(fixes, scale, given.timezone))
-        return cls(fixes.ground, scale, given.timezone, samples, places, files=tuple(fixes.files), note=note)
+        scale, note = scale_from_data(fixes, given)
+        training = TrainingTracks.from_fixes(fixes, scale, zone).pruned()
+        return cls(fixes.ground, scale, timezone, training, files=tuple(fixes.files), note=note)
 
     @keywords_from(TableOptions)
     def add(self, source: Any, **options: Any) -> "Scene":
-        """This scene with more tracks. One that it has already learned is not counted twice."""
-        fixes = self._read(source, TableOptions.parse(options))
-        new = _lessons(fixes, self.scale, self.timezone)
-        samples, places = (
-            pd.concat([old, more.assign(track=more["track"] + len(self))], ignore_index=True)
-            for old, more in zip((self._samples, self._places), new, strict=True)
-        )
-        samples, places = _kept(samples, places)
-        return replace(self, _samples=samples, _places=places, files=(*self.files, *fixes.files))
+        """Learn more tracks. One that the scene has already learned is not counted twice.
+
+        Parameters
+        ----------
+        source : path, list of paths, GeoDataFrame or HelixSet
+            Tracks, in any form that `patterns` takes.
+
+        Returns
+        -------
+        Scene
+            A new scene, with this one's scale, time zone and labels.
+        """
+        given = TableOptions.parse(options)
+        # The scene's own zone may be given again, so that one command can both make a scene and extend it.
+        repeats_zone = str(given.timezone) == self.timezone
+        fixes = self._read(source, given, still_used=["timezone"] if repeats_zone else [])
+        more = TrainingTracks.from_fixes(fixes, self.scale, self._zone)
+        training = TrainingTracks.concat([self._training, more]).pruned()
+        return replace(self, _training=training, files=(*self.files, *fixes.files))
 
     @keywords_from(ScoreOptions)
     def score(self, source: Any, **options: Any) -> Scores:
-        """How unusual each track is here, with alerts that show where."""
+        """Say how unusual each track is here, with alerts that show where. The scene needs at least five tracks.
+
+        Parameters
+        ----------
+        source : path, list of paths, GeoDataFrame or HelixSet
+            Tracks, in any form that `patterns` takes.
+
+        Returns
+        -------
+        Scores
+            The layers ``tracks`` and ``alerts``.
+        """
         given = ScoreOptions.parse(options)
-        if len(self) < FEWEST_TRACKS:
+        if len(self) < MIN_TRAINING_TRACKS:
             raise InputError(
-                f"The scene has learned {counted(len(self), 'track')}, and scoring takes {FEWEST_TRACKS}. Add more, or "
-                "check that `id_field` tells them apart."
+                f"The scene has learned {counted(len(self), 'track')}, and scoring takes {MIN_TRAINING_TRACKS}. Add "
+                "more, or check that `id_field` tells them apart."
             )
         fixes = self._read(source, given)
-        canvas, parts, made = Canvas.of(fixes, given), parts_of(fixes), []
-        for part in progress.steps(parts, "Scoring tracks", len(parts)):
-            tracks = tracks_of(fixes, part)
-            samples, found = sample(tracks, self.scale, self.timezone), cut(tracks, self.scale)
-            made.append(judged(fixes.ids[part], samples, found, self._judge, self.labels, given.level, canvas))
-        scored, alerts = (pd.concat(layers, ignore_index=True) for layers in zip(*made, strict=True))
-        meta = {"level": given.level, "epoch_us": canvas.epoch_us, "z_per_s": canvas.z_per_s, "options": given.stored()}
-        return Scores(tracks=scored, alerts=alerts, meta=meta, files=tuple(fixes.files))
+        canvas = Canvas.for_fixes(fixes, given)
+        track_parts = []
+        alert_parts = []
+        batches = track_batches(fixes)
+        for batch in progress.steps(batches, "Scoring tracks", len(batches)):
+            tracks, alerts = self._score_batch(fixes, batch, given.level, canvas)
+            track_parts.append(tracks)
+            alert_parts.append(alerts)
+        return Scores(
+            tracks=pd.concat(track_parts, ignore_index=True),
+            alerts=pd.concat(alert_parts, ignore_index=True),
+            meta={"level": given.level, **canvas.meta(), "options": given.stored()},
+            files=tuple(fixes.files),
+        )
 
     @keywords_from(LabelOptions)
     def label(self, kind: str | None = None, verdict: str | None = None, **options: Any) -> "Scene":
-        """This scene with an operator's verdict (relevant, irrelevant or neutral) on a kind of alert."""
+        """Record an operator's verdict on a kind of alert.
+
+        Parameters
+        ----------
+        kind : str
+            ``fast``, ``loiter``, ``zigzag``, ``wrong_way``, ``place``, ``entry``, ``exit`` or ``hour``.
+        verdict : str
+            ``irrelevant`` quiets that kind, ``relevant`` raises it sooner, and ``neutral`` undoes earlier labels.
+
+        Returns
+        -------
+        Scene
+            A new scene, with this label after the others.
+        """
         given = LabelOptions.parse({"kind": kind, "verdict": verdict, **options})
-        where = np.full((1, 3), np.nan)
-        if given.near is not None:
-            where[0] = *np.ravel(self.ground.lonlat(*_point(given.near))), given.radius or 5 * self.scale.corridor
-        row = _label_rows([given.kind], [given.verdict], where)
+        row = label_row(given, self.ground, self.scale.corridor)
         return replace(self, labels=pd.concat([self.labels, row], ignore_index=True))
 
     @cached_property
     def usual(self) -> gpd.GeoDataFrame:
-        """Square cells with the usual speed and heading, and the stops, turns, entries and exits seen in each."""
-        return usual_map.cells(self._samples, self._places, self.ground, self.scale.corridor, hourly=False)
+        """The usual speed and heading, and the stops, turns, entries and exits seen, on a grid.
+
+        Returns
+        -------
+        GeoDataFrame
+            A square for each cell that tracks passed.
+        """
+        return self._cell_layer(by_hour=False)
 
     @cached_property
     def usual_by_hour(self) -> gpd.GeoDataFrame:
-        """As `usual`, for each three hours of the day."""
-        return usual_map.cells(self._samples, self._places, self.ground, self.scale.corridor, hourly=True)
+        """As `usual`, by time of day.
+
+        Returns
+        -------
+        GeoDataFrame
+            A square for each cell and each three hours in which tracks passed it.
+        """
+        return self._cell_layer(by_hour=True)
 
     @cached_property
     def places(self) -> gpd.GeoDataFrame:
-        """A point for each entry, exit, stop, turn and circle."""
-        return usual_map.as_points(self._places, self.ground)
+        """Where things happened in the learned tracks.
+
+        Returns
+        -------
+        GeoDataFrame
+            A point for each entry, exit, stop, turn and circle.
+        """
+        return training_layer(PLACES, self._training.places, self.ground)
 
     @cached_property
     def samples(self) -> gpd.GeoDataFrame:
-        """The learned tracks, without their ids. Everything else follows from these and `places`."""
-        return usual_map.as_points(self._samples, self.ground)
+        """The learned tracks, without their ids. Everything else follows from these and `places`.
+
+        Returns
+        -------
+        GeoDataFrame
+            A point for each corridor's length that a track travelled.
+        """
+        return training_layer(SAMPLES, self._training.samples, self.ground)
 
     def __len__(self) -> int:
-        return int(self._samples["track"].iloc[-1]) + 1 if len(self._samples) else 0
+        return len(self._training)
 
     def __repr__(self) -> str:
         return f"<Scene: {counted(len(self), 'track')}, {counted(len(self.labels), 'label')}>"
 
     def summary(self) -> str:
-        """The scene in plain words."""
-        text = f"The scene holds {counted(len(self), 'track')} and {counted(len(self.labels), 'label')}."
-        text += f" Its corridor is {self.scale.corridor:,g} m wide. {self.note}".rstrip()
-        return text + (f" Scoring takes at least {FEWEST_TRACKS} tracks." if len(self) < FEWEST_TRACKS else "")
+        """Describe the scene in plain words.
+
+        Returns
+        -------
+        str
+            How many tracks and labels it holds, and its corridor.
+        """
+        sentences = [
+            f"The scene holds {counted(len(self), 'track')} and {counted(len(self.labels), 'label')}.",
+            f"Its corridor is {self.scale.corridor:,g} m wide.",
+        ]
+        if self.note:
+            sentences.append(self.note)
+        if len(self) < MIN_TRAINING_TRACKS:
+            sentences.append(f"Scoring takes at least {MIN_TRAINING_TRACKS} tracks.")
+        return " ".join(sentences)
 
     def plot(self, ax: Any = None) -> Any:
-        """Map the usual speed and heading, with the entries, exits and stops, and return the matplotlib axes."""
+        """Map the usual speed and heading, with the entries, exits and stops.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw. By default, a new figure.
+
+        Returns
+        -------
+        matplotlib Axes
+            The map, in metres east and north of its middle.
+        """
         from sthelix_geo.plot.movement import plot_scene
 
         return plot_scene(self.usual, self.places, ax)
 
     def to_file(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> list[Path]:
-        """Write the scene to a GeoPackage, whole or not at all."""
+        """Write the scene, whole or not at all.
+
+        Parameters
+        ----------
+        path : path
+            A GeoPackage (``.gpkg``).
+        overwrite : bool
+            Whether to replace an earlier result. An input is never replaced.
+
+        Returns
+        -------
+        list of Path
+            The file that was written.
+        """
         if Path(path).suffix.lower() != ".gpkg":
             raise OutputError(f"A scene cannot be stored as {path}. Give a name that ends in .gpkg.")
-        layers = {name: getattr(self, name) for name in ("usual", "usual_by_hour", "places", "samples", "labels")}
-        meta = {"scale": self.scale.keywords(), "timezone": self.timezone, "note": self.note}
+        layers = {
+            USUAL.name: self.usual,
+            USUAL_BY_HOUR.name: self.usual_by_hour,
+            PLACES.name: self.places,
+            SAMPLES.name: self.samples,
+            LABELS.name: self.labels,
+        }
+        meta = SceneMeta(self.scale, self.timezone, self.note).stored()
         return write_layers(path, layers, kind=SCENE, meta=meta, overwrite=overwrite, inputs=self.files)
 
     @classmethod
     def read_file(cls, path: str | os.PathLike[str]) -> "Scene":
-        """Read what `to_file` wrote."""
-        layers, meta = read_layers(path, SCENE)
-        samples, places = (pd.DataFrame(layers[name].drop(columns="geometry")) for name in ("samples", "places"))
-        # The layers may have been edited, say to take a track out.
-        samples, places = _kept(
-            samples.dropna(subset=["track", "time", "hour", "lon", "lat", "turning", "linger_s"]), places
+        """Read a stored scene.
+
+        Parameters
+        ----------
+        path : path
+            A GeoPackage that `to_file` or ``sthelix scene learn`` wrote.
+
+        Returns
+        -------
+        Scene
+            A scene that scores as the stored one did.
+        """
+        layers, stored_meta = read_layers(path, SCENE)
+        meta = SceneMeta.from_stored(stored_meta)
+        return cls(
+            ground=Ground(layers[SAMPLES.name].crs),
+            scale=meta.scale,
+            timezone=meta.timezone,
+            _training=training_from_layers(layers),
+            labels=layers[LABELS.name],
+            note=meta.note,
         )
-        ground, scale = Ground(layers["samples"].crs), Scale(**meta["scale"])
-        return cls(ground, scale, meta["timezone"], samples, places, layers["labels"], note=meta["note"])
+
+    @property
+    def _zone(self) -> tzinfo:
+        return stored_zone(self.timezone)
 
     @cached_property
-    def _judge(self) -> "Judge":
-        from sthelix_geo.movement.strangeness import Judge
+    def _scorer(self) -> "Scorer":
+        from sthelix_geo.movement.anomaly import Scorer  # It loads scipy.
 
-        return Judge.of(self._samples, self.ground.surface, self.scale.corridor)
+        return Scorer.fit(self._training.samples, self.ground.surface, self.scale.corridor)
 
-    def _read(self, source: Any, options: TableOptions) -> Fixes:
+    def _cell_layer(self, *, by_hour: bool) -> gpd.GeoDataFrame:
+        training = self._training
+        return cell_layer(training.samples, training.places, self.ground, self.scale.corridor, by_hour=by_hour)
+
+    def _read(self, source: Any, options: TableOptions, still_used: Collection[str] = ()) -> Fixes:
+        refuse_unused_reading(options, source, still_used=still_used)
         fixes = read_tracks(source, options)
         if fixes.ground.local != self.ground.local:
             raise InputError(
@@ -182,48 +331,11 @@ class Scene:
             )
         return fixes
 
-
-def _lessons(fixes: Fixes, scale: Scale, timezone: str | None) -> tuple[pd.DataFrame, pd.DataFrame]:
-    made, parts = [], parts_of(fixes)
-    for part in progress.steps(parts, "Learning tracks", len(parts)):
-        tracks = tracks_of(fixes, part)
-        tables = sample(tracks, scale, timezone), usual_map.happenings(cut(tracks, scale), timezone)
-        made.append([table.assign(track=table["track"] + part.start) for table in tables])
-    samples, places = (pd.concat(tables, ignore_index=True) for tables in zip(*made, strict=True))
-    # A GeoPackage keeps milliseconds, and a scene must be the same after it is stored.
-    return samples.assign(time=to_stamps(to_micros(samples["time"]) // 1000 * 1000)), places
-
-
-def _kept(samples: pd.DataFrame, places: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The tables without repeated tracks, within the limit on size, and with tracks numbered from 0."""
-    samples = samples.sort_values("track", kind="stable")
-    marks = samples.groupby("track").agg(
-        time=("time", "first"), lon=("lon", "sum"), lat=("lat", "sum"), n=("lon", "size")
-    )
-    repeated = marks.duplicated()
-    if repeated.any():
-        warn(f"Left out {counted(int(repeated.sum()), 'track')} that the scene has already learned.")
-    sizes = marks.loc[~repeated, "n"]
-    if sizes.sum() > MOST_SAMPLES:
-        shuffled = sizes.sample(frac=1, random_state=0)
-        sizes = shuffled.iloc[: max(int((shuffled.cumsum() <= MOST_SAMPLES).sum()), 4 * FEWEST_TRACKS)].sort_index()
-        if len(sizes) < len(shuffled):
-            warn(f"A scene holds {MOST_SAMPLES:,} samples: kept {len(sizes):,} of {len(shuffled):,} tracks, at random.")
-    tables = [table.assign(track=sizes.index.get_indexer(table["track"])) for table in (samples, places)]
-    samples, places = (table[table["track"] >= 0].reset_index(drop=True) for table in tables)
-    return samples, places
-
-
-def _label_rows(kinds: list[Any], verdicts: list[Any], where: np.ndarray) -> pd.DataFrame:
-    every = np.arange(len(where))
-    columns = {"kind": words(kinds, every), "verdict": words(verdicts, every)}
-    return pd.DataFrame(columns | dict(zip(("lon", "lat", "radius_m"), where.T, strict=True)))
-
-
-def _point(near: Any) -> np.ndarray:
-    try:
-        parts = near.split(",") if isinstance(near, str) else (near.x, near.y) if hasattr(near, "x") else near
-        point = np.array([float(part) for part in parts]).reshape(2, 1)
-    except (TypeError, ValueError):
-        raise OptionError(f"`near` cannot be {near!r}: give x,y in the scene's CRS, such as 12.5,3.") from None
-    return point
+    def _score_batch(
+        self, fixes: Fixes, batch: slice, level: float, canvas: Canvas
+    ) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
+        tracks = unroll_batch(fixes, batch)
+        samples = sample_tracks(tracks, self.scale, self._zone)
+        segmented = segment_tracks(tracks, self.scale)
+        scores = score_samples(samples, self._scorer, self.labels, level, canvas.ground.surface)
+        return score_layers(fixes.ids[batch], samples, scores, segmented, canvas)

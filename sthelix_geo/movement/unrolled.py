@@ -1,20 +1,27 @@
-"""Tracks laid out on a plane, as the rest of this package takes them."""
+"""Tracks laid out on a plane, as the rest of this package takes them.
 
+A track is *unrolled* step by step, keeping the length of every step and every angle between steps. A geodesic becomes
+a straight line, so all later work is plane geometry, wherever on Earth the track runs.
+"""
+
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from sthelix_geo._core.ragged import owners
+from sthelix_geo._core.compiled import kernel
+from sthelix_geo._core.ragged import bracket, last_before, owners
+from sthelix_geo._core.units import FULL_TURN_DEG, HALF_TURN_DEG
 from sthelix_geo.ground import Surface
 from sthelix_geo.ground.steps import steps_between
-from sthelix_geo.movement.corridor import LAT, LON, NORTH, TIME, X, Y, unroll
+from sthelix_geo.movement.array_columns import FIX_WIDTH, LAT, LON, NORTH, TIME, X, Y
 
-_STEPS_AT_ONCE = 20_000
+_STEPS_AT_ONCE = 20_000  # keeps the temporary arrays of the geodesics small
 
 
 @dataclass(frozen=True)
-class Tracks:
-    """Fixes in the columns that `corridor` names. Each track has a plane of its own."""
+class UnrolledTracks:
+    """Track ``i`` is ``rows[offsets[i]:offsets[i + 1]]``, in the columns of a fix. Each has a plane of its own."""
 
     rows: np.ndarray
     offsets: np.ndarray
@@ -22,63 +29,71 @@ class Tracks:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    @property
+    def first_rows(self) -> np.ndarray:
+        return self.offsets[:-1]
+
+    @property
+    def last_rows(self) -> np.ndarray:
+        return self.offsets[1:] - 1
+
+    def owners(self) -> np.ndarray:
+        """The track of each row."""
+        return owners(self.offsets)
+
     def points(self, rows: np.ndarray) -> np.ndarray:
-        """Places in the plane as complex numbers, north + i·east, so that an argument runs clockwise from north."""
+        """Positions in the plane as complex numbers, north + i·east, so that an argument runs clockwise from north."""
         return self.rows[rows, Y] + 1j * self.rows[rows, X]
 
     def to_true(self, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         """Vectors of the plane, turned so that their argument is the true azimuth at those rows."""
         return vectors * np.exp(-1j * self.rows[rows, NORTH])
 
-    def steps(self) -> np.ndarray:
-        """The rows that have a row of the same track before them."""
-        return np.delete(np.arange(len(self.rows)), self.offsets[:-1])
-
     def row_at(self, track: np.ndarray, time: np.ndarray) -> np.ndarray:
         """The last row of each track at or before each time, or else its first row."""
-        low, high = self.offsets[track] + np.zeros(time.shape, int), self.offsets[track + 1] + np.zeros(time.shape, int)
-        for _ in range(int(np.max(high - low, initial=1)).bit_length()):
-            middle = (low + high) // 2
-            before = self.rows[middle, TIME] <= time
-            low, high = np.where(before, middle, low), np.where(before, high, middle)
-        return low
+        owner = np.broadcast_to(track, time.shape)
+        return last_before(self.rows[:, TIME], self.offsets, owner, time)
 
-    def at(self, track: np.ndarray, time: np.ndarray) -> np.ndarray:
-        """Where tracks were at some times, which are clamped to each track's span."""
-        low = self.row_at(track, time)
-        high = np.minimum(low + 1, self.offsets[track + 1] - 1)
-        share = (time - self.rows[low, TIME]) / np.maximum(self.rows[high, TIME] - self.rows[low, TIME], 1)
-        return self.points(low) + np.clip(share, 0, 1) * (self.points(high) - self.points(low))
-
-    def owners(self) -> np.ndarray:
-        return owners(self.offsets)
+    def points_at(self, track: np.ndarray, time: np.ndarray) -> np.ndarray:
+        """Where tracks were at some times. A time outside a track's span gives its nearer end."""
+        owner = np.broadcast_to(track, time.shape)
+        before, after, share = bracket(self.rows[:, TIME], self.offsets, owner, time)
+        start = self.points(before)
+        return start + share * (self.points(after) - start)
 
 
-def unrolled(time: np.ndarray, lon: np.ndarray, lat: np.ndarray, offsets: np.ndarray, surface: Surface) -> Tracks:
-    rows = np.zeros((len(time), 6))
-    rows[:, TIME], rows[:, LON], rows[:, LAT] = time, lon, lat
-    tracks = Tracks(rows, offsets)
-    fill_plane(rows, tracks.steps(), surface)
-    return tracks
+def unroll(time: np.ndarray, lon: np.ndarray, lat: np.ndarray, offsets: np.ndarray, surface: Surface) -> UnrolledTracks:
+    """Lay whole tracks on their planes, each with its first fix at the origin."""
+    rows = np.zeros((len(time), FIX_WIDTH))
+    rows[:, TIME] = time
+    rows[:, LON] = lon
+    rows[:, LAT] = lat
+    later_rows = np.delete(np.arange(len(rows)), offsets[:-1])
+    extend_plane(rows, later_rows, surface)
+    return UnrolledTracks(rows, offsets)
 
 
-def fill_plane(rows: np.ndarray, fresh: np.ndarray, surface: Surface) -> None:
-    """Give the ``fresh`` rows their place in the plane, each following on from the row before it."""
-    for start in range(0, len(fresh), _STEPS_AT_ONCE):
-        to = fresh[start : start + _STEPS_AT_ONCE]
-        lon, lat = rows[:, LON], rows[:, LAT]
-        unroll(to, rows, *steps_between(surface, lon[to - 1], lat[to - 1], lon[to], lat[to]))
+def extend_plane(rows: np.ndarray, new_rows: np.ndarray, surface: Surface) -> None:
+    """Fill in X, Y and NORTH of the ``new_rows``, each following on from the row before it."""
+    lon, lat = rows[:, LON], rows[:, LAT]
+    for start in range(0, len(new_rows), _STEPS_AT_ONCE):
+        ends = new_rows[start : start + _STEPS_AT_ONCE]
+        starts = ends - 1
+        leaving, arriving, length = steps_between(surface, lon[starts], lat[starts], lon[ends], lat[ends])
+        _lay_steps(ends, rows, leaving, arriving, length)
 
 
-def ends_of(tracks: Tracks, span_s: float) -> tuple[np.ndarray, ...]:
-    """The true velocity over each track's first and its last ``span_s``, and the share of that time which it lasts."""
-    first, last = tracks.offsets[:-1], tracks.offsets[1:] - 1
-    begin, end = tracks.rows[first, TIME, None], tracks.rows[last, TIME, None]
-    span = np.minimum(end - begin, span_s * 1e6)
-    shares, track = np.linspace(0, 1, 9), np.arange(len(tracks))[:, None]
-    slope = (shares - 0.5) / ((shares - 0.5) ** 2).sum() / np.maximum(span / 1e6, 1e-6)
-    velocities = []
-    for rows, since in ((first, begin), (last, end - span)):
-        points = tracks.at(track, since + span * shares)
-        velocities.append(tracks.to_true(rows, ((points - points[:, :1]) * slope).sum(axis=1)))
-    return *velocities, span[:, 0] / (span_s * 1e6)
+@kernel(cost_us=2)
+def _lay_steps(
+    ends: np.ndarray, rows: np.ndarray, leaving: np.ndarray, arriving: np.ndarray, length: np.ndarray
+) -> None:
+    """Place the row at the end of each step, given the step's azimuths in degrees and its length."""
+    for step in range(len(ends)):
+        row = ends[step]
+        north = rows[row - 1, NORTH]
+        direction = north + math.radians(leaving[step])
+        rows[row, X] = rows[row - 1, X] + length[step] * math.sin(direction)
+        rows[row, Y] = rows[row - 1, Y] + length[step] * math.cos(direction)
+        # The step is straight in the plane, so north turns by as much as the geodesic's azimuth changes.
+        convergence_deg = (leaving[step] - arriving[step] + HALF_TURN_DEG) % FULL_TURN_DEG - HALF_TURN_DEG
+        rows[row, NORTH] = north + math.radians(convergence_deg)

@@ -69,6 +69,13 @@ class StreamOptions(TableOptions, ScaleOptions, OutputOptions):
         "duration", None, "Close a track once others' fixes are this much later than its last. By default never."
     )
 
+    def check(self) -> None:
+        if self.step:
+            raise OptionError(f"`step` {self.step} would start again at every push. Give the fixes times.")
+        if self.single:
+            # Only the fixes of other tracks show that one has fallen silent.
+            self.refuse_chosen(["close_after"], "a stream of a `single` track")
+
 
 @dataclass(frozen=True, kw_only=True)
 class AheadOptions(Options):

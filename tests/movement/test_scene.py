@@ -63,14 +63,16 @@ def test_an_irrelevant_kind_goes_quiet_and_no_other(scene, odd):
 
 def test_a_label_can_be_local(scene, odd):
     stop = odd[odd.planted == "stop"].geometry.iloc[0]
-    here, there = (scene.label("loiter", "irrelevant", near=(stop.x + away, stop.y)) for away in (0, 20))
+    here = scene.label("loiter", "irrelevant", near=(stop.x, stop.y))
+    there = scene.label("loiter", "irrelevant", near=(stop.x + 20, stop.y))
     assert "loiter" not in set(here.score(odd, **BY_ID).alerts.kind)
     assert "loiter" in set(there.score(odd, **BY_ID).alerts.kind)
 
 
 def test_a_relevant_kind_is_raised_sooner(scene):
     brisk = pd.concat([walks(1, **EAST, speed_m_s=v, seed=1).assign(id=v) for v in np.arange(1.3, 2, 0.02)])
-    before, after = (one.score(brisk, **BY_ID) for one in (scene, scene.label("fast", "relevant")))
+    before = scene.score(brisk, **BY_ID)
+    after = scene.label("fast", "relevant").score(brisk, **BY_ID)
     assert (after.alerts.kind == "fast").sum() > (before.alerts.kind == "fast").sum()
     assert after.tracks.p_value.equals(before.tracks.p_value)
 
@@ -117,7 +119,7 @@ def test_a_scene_of_format_1_opens(odd):
 
 
 def test_a_large_scene_is_thinned(monkeypatch):
-    monkeypatch.setattr("sthelix_geo.movement.scene.MOST_SAMPLES", 800)
+    monkeypatch.setattr("sthelix_geo.movement.training.MOST_SAMPLES", 800)
     with pytest.warns(sg.SthelixWarning, match="of 60 tracks"):
         assert len(sg.Scene.learn(walks(60, **EAST), **BY_ID).samples) <= 800
 
@@ -150,7 +152,8 @@ def test_the_commands(odd, tmp_path, monkeypatch, capsys):
         table.to_file(f"{name}.gpkg")
 
     def run(line):
-        return main([*line.split(), *([] if "label" in line else ["--id-field", "id"])])
+        reading = [] if "label" in line else ["--id-field", "id"]
+        return main([*line.split(), *reading])
 
     assert run("patterns odd.gpkg -o p.shp --fixes --join-gap 2") == 0
     assert "stop" in set(gpd.read_file("p_segments.shp").kind)

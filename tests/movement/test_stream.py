@@ -37,11 +37,13 @@ def test_one_fix_at_a_time():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_erratic_tracks_with_gaps(seed):
-    random, size = np.random.default_rng(seed), 4000
+    random = np.random.default_rng(seed)
+    size = 4000
     pace = random.choice([0, 0.02, 0.1, 0.4], size // 20).repeat(20)
-    way = np.cumsum(pace * np.exp(1j * random.normal(0.05 * seed, 0.3, size).cumsum())) + random.normal(0, 0.05, size)
+    headings = random.normal(0.05 * seed, 0.3, size).cumsum()
+    path = np.cumsum(pace * np.exp(1j * headings)) + random.normal(0, 0.05, size)
     time = random.choice([0.1, 0.2, 30], size, p=[0.8, 0.195, 0.005]).cumsum()
-    table = pd.DataFrame({"id": np.arange(size) // 1333, "t_s": time, "x_m": way.real, "y_m": way.imag})
+    table = pd.DataFrame({"id": np.arange(size) // 1333, "t_s": time, "x_m": path.real, "y_m": path.imag})
     assert_streams_alike(points(table), np.sort(random.integers(1, size, 40)), **READ)
 
 
@@ -50,13 +52,16 @@ def test_a_repeated_fix_split_between_pushes():
     source = pd.concat([walks(1, rate_hz=3, noise_m=noise) for noise in (0, 0.02, 0.1)]).sort_values("time")
     stream = sg.PatternStream()
     parts = [stream.push(source[start : start + 7]) for start in range(0, len(source), 7)]
-    streamed, batch = pd.concat([*parts, stream.close()]), sg.patterns(source, id_field="id").segments
+    streamed = pd.concat([*parts, stream.close()])
+    batch = sg.patterns(source, id_field="id").segments
     np.testing.assert_allclose(streamed.get_coordinates(), batch.get_coordinates(), rtol=0, atol=1e-3)
 
 
 @pytest.mark.parametrize("part", [("straight", 8000), ("stop", 6000), ("circle", 360 * 300, 4)])
 def test_memory_does_not_grow_with_a_track(part):
-    source, stream, held = walks(1, plan=[part], speed_m_s=1.3), sg.PatternStream(id_field="id"), []
+    source = walks(1, plan=[part], speed_m_s=1.3)
+    stream = sg.PatternStream(id_field="id")
+    held = []
     for start in range(0, len(source), 5000):
         stream.push(source[start : start + 5000])
         held.append(stream.nbytes)
@@ -65,10 +70,8 @@ def test_memory_does_not_grow_with_a_track(part):
 
 
 def test_segments_come_before_the_end():
-    source, stream = (
-        walks(1, plan=[("straight", 6), ("left", 90, 1), ("straight", 16)] * 4),
-        sg.PatternStream(id_field="id"),
-    )
+    source = walks(1, plan=[("straight", 6), ("left", 90, 1), ("straight", 16)] * 4)
+    stream = sg.PatternStream(id_field="id")
     assert stream.push(source).kind.tolist().count("left") == 4
     assert stream.close(1).kind.tolist() == ["straight"]
     assert stream.close().empty and stream.nbytes == 0
@@ -83,7 +86,8 @@ def test_silent_tracks_are_closed():
 
 
 def test_late_fixes_are_left_out_with_a_warning():
-    source, stream = walks(1, plan=[("straight", 20)]), sg.PatternStream(id_field="id")
+    source = walks(1, plan=[("straight", 20)])
+    stream = sg.PatternStream(id_field="id")
     stream.push(source[50:])
     with pytest.warns(sg.SthelixWarning, match="50 fixes"):
         assert stream.push(source[:50]).empty
@@ -95,3 +99,11 @@ def test_a_change_of_world_is_refused():
     stream.push(walks(1))
     with pytest.raises(sg.InputError, match="same CRS"):
         stream.push(walks(1, crs="local"))
+
+
+@pytest.mark.parametrize(
+    ("options", "name"), [({"step": "1s"}, "step"), ({"single": True, "close_after": "1min"}, "close_after")]
+)
+def test_options_that_cannot_apply_to_a_stream_are_refused(options, name):
+    with pytest.raises(sg.OptionError, match=f"`{name}`"):
+        sg.PatternStream(**options)

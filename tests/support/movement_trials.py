@@ -1,6 +1,7 @@
 """Trials of the movement tools on tables of ``id``, ``t_s``, ``x_m`` and ``y_m``, for the tests and the benchmark."""
 
 import warnings
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -9,114 +10,237 @@ import pandas as pd
 import sthelix_geo as sg
 
 READ = {"id_field": "id", "time_field": "t_s", "time_unit": "s", "input_crs": "local"}
-PLANTED = {"runner": "fast", "zigzag": "zigzag", "loiterer": "loiter", "wrong way": "wrong_way"}
+AHEAD = ("straight", 8)
+
+# Prediction is tried as in pedestrian benchmarks.
+FIXES_SEEN = 8
+FIXES_PREDICTED = 12
+
+TRAINING_TRACKS = 60
+PLANTED_PER_KIND = 15
+MIN_CROSSING_M = 6  # a shorter track leaves no room for an oddity
 
 
 def load(data, name):
+    """A real set, with one row for each id and time."""
     table = pd.read_csv(next((data / name).glob("*.csv")))
     return table.groupby(["id", "t_s"], as_index=False)[["x_m", "y_m"]].mean()
 
 
 def points(table):
+    """A table as a source for the tools, to be read with `READ`."""
     return gpd.GeoDataFrame(table[["id", "t_s"]], geometry=gpd.points_from_xy(table.x_m, table.y_m))
 
 
+def piece(name, start_s, x, y, east=1.3, north=0.0, seconds=5, sway_hz=0):
+    """A table of one track at a steady velocity."""
+    time = np.arange(0, seconds + 0.01, 0.1)
+    sway = 0.04 * np.sin(2 * np.pi * sway_hz * time)
+    return pd.DataFrame({"id": name, "t_s": start_s + time, "x_m": x + east * time, "y_m": y + north * time + sway})
+
+
+def of_plan(*plan, options=None, **how):
+    """The patterns of one generated walk."""
+    return sg.patterns(sg.synthetic.walks(1, plan=plan, **how), id_field="id", **(options or {}))
+
+
+def of_path(t, x, y, **options):
+    """The patterns of one track through the given fixes."""
+    table = pd.DataFrame({"id": 1, "t_s": t, "x_m": x, "y_m": y})
+    return sg.patterns(points(table), **READ, **options)
+
+
+def kinds(found):
+    """The kinds of all segments, as one text."""
+    return " ".join(found.segments.kind)
+
+
+class SequenceFigures(NamedTuple):
+    share_right: float
+    share_with_gait: float
+    step_errors_m: pd.Series
+
+
 def planted_sequences(count, seed, **how):
-    """The share of walks whose segments are the planted ones; the share with a gait; and the errors of step length."""
+    """How well the segments and the steps of generated walks are found."""
     walks = sg.synthetic.walks(count, seed=seed, **how)
     found = sg.patterns(walks, id_field="id")
-    truth = walks.drop_duplicates(["id", "part"]).groupby("id").planted.agg(" ".join)
-    errors = (found.tracks.set_index("id").step_m - walks.groupby("id").step_m.first()).abs()
-    return (found.segments.groupby("id").kind.agg(" ".join) == truth).mean(), errors.notna().mean(), errors.dropna()
+    planted_kinds = walks.drop_duplicates(["id", "part"]).groupby("id").planted.agg(" ".join)
+    found_kinds = found.segments.groupby("id").kind.agg(" ".join)
+    planted_steps = walks.groupby("id").step_m.first()
+    step_errors = (found.tracks.set_index("id").step_m - planted_steps).abs()
+    return SequenceFigures(
+        share_right=(found_kinds == planted_kinds).mean(),
+        share_with_gait=step_errors.notna().mean(),
+        step_errors_m=step_errors.dropna(),
+    )
+
+
+class JoinFigures(NamedTuple):
+    share_right: float
+    other_joins: int
 
 
 def rejoined(table, gap_s, seed=None):
-    """Cut each track that is long enough, in the middle or at random. The share rightly joined, and other joins."""
-    number = table.groupby("id").ngroup().to_numpy()
-    start, end = table.groupby("id").t_s.agg(["min", "max"]).to_numpy().T
-    room = end - start - gap_s - 2
-    share = 0.5 if seed is None else np.random.default_rng(seed).uniform(size=len(room))
-    since = table.t_s - np.where(room > 0.4, start + 1 + share * room, np.inf)[number]
-    pieces = table.assign(id=2 * number + (since > 0))[(since <= 0) | (since >= gap_s)]
+    """Cut a gap into each track that is long enough, in the middle or at random, and join the pieces again."""
+    margin_s = 1  # the least that is left on each side
+    by_id = table.groupby("id")
+    track = by_id.ngroup().to_numpy()
+    start_s = by_id.t_s.min().to_numpy()
+    end_s = by_id.t_s.max().to_numpy()
+    room_s = end_s - start_s - gap_s - 2 * margin_s
+    is_cut = room_s > 0.4
+    share = 0.5 if seed is None else np.random.default_rng(seed).uniform(size=len(room_s))
+    cut_s = np.where(is_cut, start_s + margin_s + share * room_s, np.inf)
+
+    # The first piece of a track gets an even id, and the second the next one.
+    since_cut_s = table.t_s - cut_s[track]
+    is_seen = (since_cut_s <= 0) | (since_cut_s >= gap_s)
+    pieces = table.assign(id=2 * track + (since_cut_s > 0))[is_seen]
     joins = sg.patterns(points(pieces), **READ, join_gap=gap_s + 1).joins
-    right = ((joins.id % 2 == 0) & (joins.next_id == joins.id + 1)).sum()
-    return right / (room > 0.4).sum(), len(joins) - right
+    right_count = ((joins.id % 2 == 0) & (joins.next_id == joins.id + 1)).sum()
+    return JoinFigures(right_count / is_cut.sum(), len(joins) - right_count)
 
 
-def predicted(table, most=3000):
-    """8 fixes in and 12 out, each half of a recording predicted from the other.
-
-    Gives our mean error, that of constant velocity, and how often the truth lies within the radius.
-    """
-    step = table.groupby("id").t_s.diff().median()
-    begins = table.groupby("id").t_s.transform("min")
-    early, ours, steady, inside = begins < begins.drop_duplicates().median(), [], [], []
-    for train, test in ((table[early], table[~early]), (table[~early], table[early])):
-        ids, time, xy = test.id.to_numpy(), test.t_s.to_numpy(), test[["x_m", "y_m"]].to_numpy()
-        rows = np.arange(len(test) - 19)[:, None] + np.arange(20)
-        rows = rows[ids[rows[:, 0]] == ids[rows[:, -1]]]
-        rows = rows[time[rows[:, -1]] - time[rows[:, 7]] >= 11.9 * step]
-        rows = rows[np.diff(time[rows]).max(axis=1) < 10 * step]
-        rows = rows[:: len(rows) // most + 1]
-        seen = test.iloc[rows[:, :8].ravel()].assign(id=np.repeat(np.arange(len(rows)), 8))
-        ahead = sg.predict(points(seen), **READ, train=points(train), every=step)
-        seconds = step * np.arange(1, 13)
-        truth = np.array([[np.interp(time[r[7]] + seconds, time[r], xy[r, k]) for k in (0, 1)] for r in rows])
-        truth = truth.transpose(0, 2, 1)
-        velocity = (xy[rows[:, 7]] - xy[rows[:, 6]]) / (time[rows[:, 7]] - time[rows[:, 6]])[:, None]
-        steady.append(np.linalg.norm(xy[rows[:, 7], None] + velocity[:, None] * seconds[:, None] - truth, axis=2))
-        ours.append(np.linalg.norm(ahead.get_coordinates().to_numpy().reshape(-1, 12, 2) - truth, axis=2))
-        inside.append(ours[-1] <= ahead.radius_m.to_numpy().reshape(-1, 12))
-    return tuple(np.concatenate(values).mean() for values in (ours, steady, inside))
+class PredictionFigures(NamedTuple):
+    error_m: float
+    constant_velocity_error_m: float
+    share_in_radius: float
 
 
-def plant(track, kind, random):
-    """One real track, changed into an odd one and sampled as before."""
-    time, place = track.t_s.to_numpy() - track.t_s.iloc[0], (track.x_m + 1j * track.y_m).to_numpy()
-    step = np.median(np.diff(time))
-    if kind == "wrong way":
-        time, place = time[-1] - time[::-1], place[::-1]
-    elif kind == "runner":
-        pace = random.uniform(2.2, 3)
-        time, place = (new := np.arange(0, time[-1] / pace, step)), np.interp(new * pace, time, place)
-    elif kind == "zigzag":
-        forward = (place[-1] - place[0]) / abs(place[-1] - place[0])
-        wave = np.arcsin(np.sin(2 * np.pi * ((place - place[0]) / forward).real / random.uniform(3, 5))) * 2 / np.pi
-        place = place + 1j * forward * random.uniform(0.5, 0.9) * wave
-    else:
-        middle, stay = len(time) // 2, np.arange(step, random.uniform(20, 40), step)
-        drift = 0.5 * np.sin(np.pi * stay / stay[-1]) * np.exp(1j * stay * random.uniform(-0.5, 0.5))
-        time = np.concatenate([time[:middle], time[middle - 1] + stay, time[middle:] + stay[-1]])
-        place = np.concatenate([place[:middle], place[middle - 1] + drift, place[middle:]])
-    return pd.DataFrame({"t_s": time + track.t_s.iloc[0], "x_m": place.real, "y_m": place.imag})
+def prediction_errors(table, most=3000):
+    """Predict up to ``most`` stretches in each half of a recording, after training on the other half."""
+    step_s = table.groupby("id").t_s.diff().median()
+    start_s = table.groupby("id").t_s.transform("min")
+    is_early = start_s < start_s.drop_duplicates().median()
+    early = table[is_early]
+    late = table[~is_early]
+    errors = pd.concat([_predict_half(early, late, step_s, most), _predict_half(late, early, step_s, most)])
+    return PredictionFigures(
+        error_m=errors.ours.mean(),
+        constant_velocity_error_m=errors.constant_velocity.mean(),
+        share_in_radius=(errors.ours <= errors.radius).mean(),
+    )
 
 
-def scene_trial(table, seed, kinds=tuple(PLANTED)):
-    """A scene of 60 tracks; the other tracks; and odd ones made from those that cross at least 6 m."""
-    random = np.random.default_rng(seed)
-    learned = table.id.isin(random.permutation(table.id.unique())[:60])
-    long = [
-        t for _, t in table[~learned].groupby("id") if np.hypot(*(t[["x_m", "y_m"]].iloc[[0, -1]].diff().iloc[1])) > 6
-    ]
-    odd = [
-        plant(long[i], kind, random).assign(id=f"{kind}:{i}")
-        for kind in kinds
-        for i in random.permutation(len(long))[:15]
-    ]
-    return sg.Scene.learn(points(table[learned]), **READ), points(table[~learned]), points(pd.concat(odd))
+def _predict_half(train, test, step_s, most):
+    """The errors and the radius of each predicted position."""
+    stretches = _stretches(test, step_s, most)
+    seen_rows = stretches[:, :FIXES_SEEN]
+    seen = test.iloc[seen_rows.ravel()].assign(id=np.repeat(np.arange(len(stretches)), FIXES_SEEN))
+    predictions = sg.predict(points(seen), **READ, train=points(train), every=step_s)
+    predicted = (predictions.geometry.x + 1j * predictions.geometry.y).to_numpy()
+
+    time = test.t_s.to_numpy()
+    position = (test.x_m + 1j * test.y_m).to_numpy()
+    last = seen_rows[:, -1]
+    ahead_s = step_s * np.arange(1, FIXES_PREDICTED + 1)
+    truth = [np.interp(time[rows[FIXES_SEEN - 1]] + ahead_s, time[rows], position[rows]) for rows in stretches]
+    truth = np.concatenate(truth)
+
+    velocity = (position[last] - position[last - 1]) / (time[last] - time[last - 1])
+    at_constant_velocity = position[last, None] + velocity[:, None] * ahead_s
+    columns = {
+        "ours": np.abs(predicted - truth),
+        "constant_velocity": np.abs(at_constant_velocity.ravel() - truth),
+        "radius": predictions.radius_m.to_numpy(),
+    }
+    return pd.DataFrame(columns)
 
 
-def scene_figures(table, seed, kinds=tuple(PLANTED)):
+def _stretches(table, step_s, most):
+    """The rows of up to ``most`` stretches, each within one track, long enough, and without a long gap."""
+    ids = table.id.to_numpy()
+    time = table.t_s.to_numpy()
+    size = FIXES_SEEN + FIXES_PREDICTED
+    rows = np.arange(len(table) - size + 1)[:, None] + np.arange(size)
+    is_one_track = ids[rows[:, 0]] == ids[rows[:, -1]]
+    future_s = time[rows[:, -1]] - time[rows[:, FIXES_SEEN - 1]]
+    is_long_enough = future_s >= (FIXES_PREDICTED - 0.1) * step_s
+    has_no_gap = np.diff(time[rows]).max(axis=1) < 10 * step_s
+    rows = rows[is_one_track & is_long_enough & has_no_gap]
+    return rows[:: len(rows) // most + 1]
+
+
+# Each of these changes a real track into an odd one that is sampled as before. Time counts from 0, and positions are
+# complex, x + iy.
+
+
+def _runner(time, position, random):
+    speed_up = random.uniform(2.2, 3)
+    new_time = np.arange(0, time[-1] / speed_up, np.median(np.diff(time)))
+    return new_time, np.interp(new_time * speed_up, time, position)
+
+
+def _zigzag(time, position, random):
+    wavelength_m = random.uniform(3, 5)
+    amplitude_m = random.uniform(0.5, 0.9)
+    chord = position[-1] - position[0]
+    forward = chord / abs(chord)
+    along_m = ((position - position[0]) / forward).real
+    triangle_wave = np.arcsin(np.sin(2 * np.pi * along_m / wavelength_m)) * 2 / np.pi
+    return time, position + 1j * forward * amplitude_m * triangle_wave
+
+
+def _loiterer(time, position, random):
+    step_s = np.median(np.diff(time))
+    stay_s = np.arange(step_s, random.uniform(20, 40), step_s)
+    turn_rate = random.uniform(-0.5, 0.5)
+    drift_m = 0.5 * np.sin(np.pi * stay_s / stay_s[-1])
+    drift = drift_m * np.exp(1j * stay_s * turn_rate)
+    middle = len(time) // 2
+    new_time = np.concatenate([time[:middle], time[middle - 1] + stay_s, time[middle:] + stay_s[-1]])
+    new_position = np.concatenate([position[:middle], position[middle - 1] + drift, position[middle:]])
+    return new_time, new_position
+
+
+def _wrong_way(time, position, random):
+    return time[-1] - time[::-1], position[::-1]
+
+
+ODDITIES = {"runner": _runner, "zigzag": _zigzag, "loiterer": _loiterer, "wrong way": _wrong_way}
+
+
+def _plant(track, oddity, random):
+    start_s = track.t_s.iloc[0]
+    position = (track.x_m + 1j * track.y_m).to_numpy()
+    time, position = oddity(track.t_s.to_numpy() - start_s, position, random)
+    return pd.DataFrame({"t_s": time + start_s, "x_m": position.real, "y_m": position.imag})
+
+
+def _crossing_m(track):
+    return np.hypot(track.x_m.iloc[-1] - track.x_m.iloc[0], track.y_m.iloc[-1] - track.y_m.iloc[0])
+
+
+def _odd_tracks(ordinary, random):
+    """Odd tracks of each kind, made from ordinary ones. Their ids begin with the kind."""
+    long_tracks = [track for _, track in ordinary.groupby("id") if _crossing_m(track) > MIN_CROSSING_M]
+    odd = []
+    for kind, oddity in ODDITIES.items():
+        for number in random.permutation(len(long_tracks))[:PLANTED_PER_KIND]:
+            odd.append(_plant(long_tracks[number], oddity, random).assign(id=f"{kind}:{number}"))
+    return pd.concat(odd)
+
+
+def scene_figures(table, seed):
     """The AUC of all planted tracks and of each kind, and the share of ordinary tracks with p under 0.05."""
+    random = np.random.default_rng(seed)
+    is_training = table.id.isin(random.permutation(table.id.unique())[:TRAINING_TRACKS])
+    others = table[~is_training]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", sg.SthelixWarning)
-        scene, ordinary, odd = scene_trial(table, seed, kinds)
-        ordinary, odd = scene.score(ordinary, **READ).tracks, scene.score(odd, **READ).tracks
-    wins = pd.Series((np.sign(odd.score.to_numpy()[:, None] - ordinary.score.to_numpy()).mean(axis=1) + 1) / 2)
-    by_kind = wins.groupby(odd.id.str.partition(":")[0]).mean().to_dict()
-    return {"auc": wins.mean(), **by_kind, "false alarms": (ordinary.p_value < 0.05).mean()}
+        scene = sg.Scene.learn(points(table[is_training]), **READ)
+        ordinary = scene.score(points(others), **READ).tracks
+        odd = scene.score(points(_odd_tracks(others, random)), **READ).tracks
+
+    # For each odd track, the share of ordinary ones that score lower. A tie counts half.
+    outcomes = np.sign(odd.score.to_numpy()[:, None] - ordinary.score.to_numpy())
+    wins = pd.Series((outcomes.mean(axis=1) + 1) / 2)
+    kind = odd.id.str.partition(":")[0]
+    return {"auc": wins.mean(), **wins.groupby(kind).mean().to_dict(), "false alarms": (ordinary.p_value < 0.05).mean()}
 
 
 def one_way(table):
     """The tracks that end east of where they start. Where people go both ways, neither is the wrong one."""
-    return table[table.groupby("id").x_m.transform("last") > table.groupby("id").x_m.transform("first")]
+    x_by_id = table.groupby("id").x_m
+    return table[x_by_id.transform("last") > x_by_id.transform("first")]
