@@ -31,92 +31,139 @@ TRACKED = {
     ),
 }
 
+INTERPOLATE_FROM_EVERY = 4
+FORECAST_TRIALS = 200
+SEEDS = range(100, 105)
+ARCHIVE_OBJECTS = 10_000
+REPORT_OBJECTS = 5000
+
+BYTES_PER_KB = 1e3
+BYTES_PER_MB = 1e6
+MS_PER_S = 1e3
+
+
+def generated_helixes(count, **options):
+    return sthelix_geo.build(synthetic.behaviours(count, seed=SEEDS[0]), id_field="name", **options)
+
+
+def stored_kb(helixes, path, *, compact):
+    [file] = helixes.to_file(path, compact=compact)
+    return file.stat().st_size / BYTES_PER_KB
+
 
 def rebuild(folder):
     for name in trials.REAL:
         helixes = trials.real(real_data(), name)
-        ours, published = (
-            trials.rebuilding(helixes),
-            trials.rebuilding(trials.real(real_data(), name, **trials.PUBLISHED)),
-        )
-        sizes = [
-            helixes.to_file(folder / f"{name}{small}.gpkg", compact=small)[0].stat().st_size for small in (False, True)
-        ]
+        ours = trials.rebuilding(helixes)
+        published = trials.rebuilding(trials.real(real_data(), name, **trials.PUBLISHED))
+        whole_kb = stored_kb(helixes, folder / f"{name}.gpkg", compact=False)
+        compact_kb = stored_kb(helixes, folder / f"{name} compact.gpkg", compact=True)
         print(
-            f"{name}: IoU {ours[0]:.3f} from {ours[1]:.0f}× fewer numbers; published quadrants {published[0]:.3f} from "
-            f"{published[1]:.0f}×; file {sizes[0] / 1e3:.0f} kB, compact {sizes[1] / 1e3:.0f} kB"
+            f"{name}: IoU {ours.iou:.3f} from {ours.saving:.0f}× fewer numbers; "
+            f"published quadrants {published.iou:.3f} from {published.saving:.0f}×; "
+            f"file {whole_kb:.0f} kB, compact {compact_kb:.0f} kB"
         )
 
 
-def interpolate(_):
+def interpolate(_folder):
     for name in trials.REAL:
         helixes = trials.real(real_data(), name)
-        (ours, nearest), *later = (trials.interpolating(helixes, 4, first) for first in range(4))
-        ratios = ", ".join(f"{a / b:.2f}" for a, b in later)
+        starts = range(INTERPOLATE_FROM_EVERY)
+        errors, *later = [trials.interpolating(helixes, INTERPOLATE_FROM_EVERY, first) for first in starts]
+        later_ratios = ", ".join(f"{other.ratio:.2f}" for other in later)
         print(
-            f"{name}: error {ours:.3f}; nearest {nearest:.3f}; ratio {ours / nearest:.3f}; from later starts {ratios}"
+            f"{name}: error {errors.ours:.3f}; nearest {errors.nearest:.3f}; ratio {errors.ratio:.3f}; "
+            f"from later starts {later_ratios}"
         )
 
 
-def forecast(_):
-    sets = {name: partial(trials.real, real_data(), name) for name in trials.REAL}
-    sets |= {name: partial(sthelix_geo.build, real_data() / path, **how) for name, (path, how) in TRACKED.items()}
-    for name, helixes in sets.items():
-        ours, still, drifting, held = trials.forecasting(helixes(), 200)
-        print(f"{name}: IoU {ours:.3f}; still {still:.3f}; drifting {drifting:.3f}; edge within err_m {held:.0%}")
+def forecast(_folder):
+    for name in trials.REAL:
+        print_forecast_scores(name, trials.real(real_data(), name))
+    for name, (path, options) in TRACKED.items():
+        print_forecast_scores(name, sthelix_geo.build(real_data() / path, **options))
+
+
+def print_forecast_scores(name, helixes):
+    scores = trials.forecasting(helixes, FORECAST_TRIALS)
+    print(
+        f"{name}: IoU {scores.ours:.3f}; still {scores.still:.3f}; drifting {scores.drifting:.3f}; "
+        f"edge within err_m {scores.within_error:.0%}"
+    )
 
 
 def similarity(folder):
     for options in ({}, {"turned": True, "any_direction": True}, {"measure": "abstract"}):
-        shares = [np.mean([trials.matching(count, seed, **options) for seed in range(100, 105)]) for count in (18, 180)]
-        print(f"Same behaviour {options}: {shares[0]:.1%} among 18, {shares[1]:.1%} among 180")
-    helixes = sthelix_geo.build(synthetic.behaviours(10_000, seed=100), id_field="name", compact=True)
-    print(f"One query against 10,000: {best_of(partial(sthelix_geo.compare, helixes.select(1), helixes)):.2f} s")
+        among_few = np.mean([trials.matching(18, seed, **options) for seed in SEEDS])
+        among_many = np.mean([trials.matching(180, seed, **options) for seed in SEEDS])
+        print(f"Same behaviour {options}: {among_few:.1%} among 18, {among_many:.1%} among 180")
+    search_archive(folder)
+
+
+def search_archive(folder):
+    helixes = generated_helixes(ARCHIVE_OBJECTS, compact=True)
+    seconds = best_of(partial(sthelix_geo.compare, helixes.select(1), helixes))
+    print(f"One query against {ARCHIVE_OBJECTS:,}: {seconds:.2f} s")
     for options in ({}, {"any_direction": True}):
-        print(f"All pairs {options}: {best_of(partial(sthelix_geo.compare, helixes, **options), 1):.1f} s")
-    print(f"Clustering: {best_of(partial(sthelix_geo.cluster, helixes), 1):.1f} s")
+        seconds = best_of(partial(sthelix_geo.compare, helixes, **options), repeats=1)
+        print(f"All pairs {options}: {seconds:.1f} s")
+    seconds = best_of(partial(sthelix_geo.cluster, helixes), repeats=1)
+    print(f"Clustering: {seconds:.1f} s")
+
     tracemalloc.start()
     sthelix_geo.compare(helixes)
-    print(f"All pairs hold at most {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB; their table would be 800 MB")
+    _, peak_bytes = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    file = helixes.to_file(folder / "archive.gpkg")[0]
+    print(f"All pairs hold at most {peak_bytes / BYTES_PER_MB:.0f} MB; their table would be 800 MB")
+
+    [file] = helixes.to_file(folder / "archive.gpkg")
     command = ["-m", "sthelix_geo", "compare", file, "--ids", 1, "-o", folder / "matches.gpkg", "--overwrite"]
-    print(f"One query as a command, with reading the file: {process(command, 2)[0]:.1f} s")
+    seconds, _ = process(command, repeats=2)
+    print(f"One query as a command, with reading the file: {seconds:.1f} s")
 
 
-def speed(_):
+def speed(_folder):
     for name, step in (("Katrina", "20min"), ("Black fire", "6h")):
         helixes = trials.real(real_data(), name)
         for compact in (False, True):
-            work = partial(helixes.outlines_at, every=step, compact=compact)
-            print(f"{name}, compact={compact}: {1e3 * best_of(work, 2) / len(work()):.1f} ms an outline")
-        print(f"{name}, arrival times: {best_of(helixes.arrival_times, 1):.1f} s")
+            draw = partial(helixes.outlines_at, every=step, compact=compact)
+            each_ms = MS_PER_S * best_of(draw, repeats=2) / len(draw())
+            print(f"{name}, compact={compact}: {each_ms:.1f} ms an outline")
+        seconds = best_of(helixes.arrival_times, repeats=1)
+        print(f"{name}, arrival times: {seconds:.1f} s")
 
 
 def report(folder):
-    helixes = sthelix_geo.build(synthetic.behaviours(5000, seed=100), id_field="name")
+    helixes = generated_helixes(REPORT_OBJECTS)
     path = folder / "report.html"
-    seconds = best_of(partial(helixes.save_picture, path), 1)
-    print(f"5,000 objects: written in {seconds:.1f} s, {path.stat().st_size / 1e6:.1f} MB")
+    seconds = best_of(partial(helixes.save_picture, path), repeats=1)
+    size_mb = path.stat().st_size / BYTES_PER_MB
+    print(f"{REPORT_OBJECTS:,} objects: written in {seconds:.1f} s, {size_mb:.1f} MB")
     with browser(folder / "profile") as page:
         actions = {
             "open": partial(page.open, path),
-            "turn": partial(page.drag, "#cube", 40, 0),
+            "turn": partial(page.drag, "#cube", across=40, down=0),
             "slide": partial(page.click, "#time"),
             "sort": partial(page.click, "th"),
         }
         for name, action in actions.items():
             began = time.perf_counter()
             action()
-            page.value("0")
+            page.wait_until_drawn()
             print(f"  {name}: {time.perf_counter() - began:.2f} s")
         print(f"  requests beside the file itself: {len(page.requests) - 1}")
 
 
-if __name__ == "__main__":
+def main(names):
+    """Run the parts that are named, or all of them."""
     warnings.simplefilter("ignore", sthelix_geo.SthelixWarning)
     for part in (rebuild, interpolate, forecast, similarity, speed, report):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            print(f"== {part.__name__}", flush=True)
-            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-                part(Path(scratch))
+        if names and part.__name__ not in names:
+            continue
+        print(f"== {part.__name__}", flush=True)
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            part(Path(scratch))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -5,115 +5,145 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import shapely
+from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from PIL import Image
 
 from sthelix_geo._core import progress
-from sthelix_geo._core.ragged import bracket, offsets_of, owners, ranges
-from sthelix_geo._core.times import time_text, to_micros, to_stamps
+from sthelix_geo._core.times import time_text, to_micros
+from sthelix_geo._core.units import MICROS_PER_S
 from sthelix_geo.errors import InputError
-from sthelix_geo.ground import spacetime
-from sthelix_geo.ground.planes import diagonals
 from sthelix_geo.helixset import HelixSet
 from sthelix_geo.plot import appearance as style
-from sthelix_geo.plot import marks
-from sthelix_geo.plot.map import fill, frame_map, spine_style
-from sthelix_geo.plot.marks import Window, shapes_of
-from sthelix_geo.reconstruct.history import History
+from sthelix_geo.plot.artists import fill_polygons, spine_style
+from sthelix_geo.plot.map import frame_map
+from sthelix_geo.plot.marks import SECONDS, XY, X, Y, spine_lines
+from sthelix_geo.plot.moving_outlines import MovingOutlines, moving_outlines
+from sthelix_geo.plot.viewport import Viewport
+from sthelix_geo.reconstruct.history import run_seconds
 from sthelix_geo.reconstruct.sides import on_one_side
 
-_FRAME_MS, _LAST_FRAME_MS = 120, 1500
-_SMALLEST_MORPH, _MOST_MORPHS = 0.03, 600  # of the map's width; pairs of outlines
+_FRAME_MS = 120
+_LAST_FRAME_MS = 1500  # a pause to see the end before the loop starts again
+_PALETTE_COLOURS = 128  # of the 256 that a GIF allows; fewer make a smaller file
+
+# The figure is as tall as its map needs, but never taller than it is wide.
+_WIDTH_INCHES = 7.2
+_LABEL_INCHES = 0.9  # taken by the ticks and titles, both across and down
+_MAP_WIDTH_INCHES = 6.3
+_MIN_HEIGHT_INCHES = 3
+
+_TRAVELLING_FACE_OPACITY = 0.35
+_HEAD_AREA_WIDTHS2 = 8  # the dot at the head of a spine, in squares of the spine's width
+
+_WHOLE_SECOND_DIGITS = -6  # rounds microseconds
+_CLOCK_LETTERS = len("2024-06-01 12:00:00.00")
 
 
 def write_gif(helixes: HelixSet, path: Path, *, frames: int, title: str | None) -> None:
-    """Outlines at evenly spaced times, with each spine so far. What spreads in place leaves its progression."""
+    """Write outlines at evenly spaced times, with each spine so far. What spreads in place leaves its progression."""
     if not len(helixes):
         raise InputError("There are no objects, so there is nothing to animate. Build again with some.")
-    first, last = np.sort(to_micros(helixes.nodes["time"]))[[0, -1]]
-    times = np.unique(first + np.linspace(0, last - first, frames).round().astype(np.int64))
-    pictures = list(progress.steps(_frames(on_one_side(helixes), times, title), "Drawing frames", len(times)))
-    pauses = [_FRAME_MS] * (len(times) - 1) + [_LAST_FRAME_MS]
-    pictures[0].save(path, "GIF", save_all=True, append_images=pictures[1:], duration=pauses, loop=0)
+    times = _frame_times(helixes, frames)
+    drawn = _draw_frames(on_one_side(helixes), times, title)
+    first_picture, *later_pictures = progress.steps(drawn, "Drawing frames", len(times))
+    durations_ms = [_FRAME_MS] * len(later_pictures) + [_LAST_FRAME_MS]
+    first_picture.save(path, "GIF", save_all=True, append_images=later_pictures, duration=durations_ms, loop=0)
 
 
-def _frames(helixes: HelixSet, times: np.ndarray, title: str | None) -> Iterator[Image.Image]:
-    window, lines = Window.of(helixes), marks.spine_lines(helixes)
-    tall = (window.north - window.south) * window.aspect / (window.east - window.west)
-    figure = Figure(figsize=(7.2, np.clip(6.3 * tall + 0.9, 3, 7.2)), dpi=100, layout="constrained")
-    canvas, ax = FigureCanvasAgg(figure), figure.add_subplot()
-    frame_map(ax, helixes, window)
-    ax.set_title(style.plain(title or ""), loc="left", color=style.INK, size=11, weight="bold")
+def _frame_times(helixes: HelixSet, frames: int) -> np.ndarray:
+    """Even steps from the first observation to the last, in microseconds. A single observation gives one frame."""
+    node_times = to_micros(helixes.nodes["time"])
+    first = node_times.min()
+    since_first = np.linspace(0, node_times.max() - first, frames)
+    return np.unique(first + since_first.round().astype(np.int64))
+
+
+def _draw_frames(helixes: HelixSet, times: np.ndarray, title: str | None) -> Iterator[Image.Image]:
+    viewport = Viewport.of(helixes)
+    figure = _figure_for(viewport)
+    canvas = FigureCanvasAgg(figure)
+    ax = figure.add_subplot()
+    frame_map(ax, helixes, viewport)
+    ax.set_title(style.plain_text(title or ""), loc="left", color=style.INK, size=11, weight="bold")
     clock = ax.set_title(" ", loc="right", color=style.GREY, size=10)
-    canvas.draw()  # the axes are drawn once, and each frame adds only what moves
-    still = canvas.copy_from_bbox(figure.bbox)
-    outlines = _outlines(helixes, times, window) if len(helixes.outlines) else helixes.outlines
-    spreads, spines = marks.in_place(helixes, outlines), spine_style(len(lines))
-    for time in times:
-        canvas.restore_region(still)
-        seconds, now = (time - helixes.meta["epoch_us"]) / 1e6, to_micros(outlines["time"]) == time
-        so_far = [_until(line, seconds) for line in lines if line[0, 2] <= seconds]
-        heads = np.reshape([line[-1] for line in so_far if line[-1, 2] == seconds], (-1, 3))
-        drawn = [
-            _progression(ax, outlines[spreads & (outlines["t_s"] <= seconds)], window),
-            fill(ax, shapes_of(outlines[now & ~spreads]), facecolors=(0.4, 0.45, 0.52, 0.35), edgecolors="none"),
-            fill(ax, shapes_of(outlines[now]), facecolors="none", edgecolors=style.INK, linewidths=0.8),
-            ax.add_collection(LineCollection([line[:, :2] for line in so_far], **spines)),
-            ax.scatter(heads[:, 0], heads[:, 1], s=8 * spines["linewidths"] ** 2, color=style.INK),
-        ]
-        whole = time if times[-1] - times[0] < 120e6 else round(time, -6)
-        clock.set_text(f"{time_text(whole)[:22]} UTC")
+    # The axes are drawn once, and each frame adds only what moves.
+    canvas.draw()
+    background = canvas.copy_from_bbox(figure.bbox)
+
+    outlines = moving_outlines(helixes, times, viewport)
+    outline_seconds = run_seconds(helixes, outlines.time)
+    lines = spine_lines(helixes)
+    is_short_run = times[-1] - times[0] < style.SHORT_RUN_S * MICROS_PER_S
+    for time, seconds in zip(times, run_seconds(helixes, times), strict=True):
+        canvas.restore_region(background)
+        shown_time = time if is_short_run else round(time, _WHOLE_SECOND_DIGITS)
+        clock.set_text(f"{time_text(shown_time)[:_CLOCK_LETTERS]} UTC")
         ax.draw_artist(clock)
-        for artist in drawn:
+        artists = [
+            _add_progression(ax, outlines, outline_seconds, seconds, viewport),
+            *_add_outlines(ax, outlines, time),
+            *_add_spines(ax, lines, seconds),
+        ]
+        for artist in artists:
             ax.draw_artist(artist)
             artist.remove()
-        yield Image.fromarray(np.array(canvas.buffer_rgba())[..., :3]).quantize(128, Image.Quantize.MAXCOVERAGE)
+        yield _snapshot(canvas)
 
 
-def _outlines(helixes: HelixSet, times: np.ndarray, window: Window) -> pd.DataFrame:
-    """Morphing is slow, so only the largest objects get it. The others slide between their observed outlines."""
-    history = History.of(helixes)
-    sizes = np.maximum.reduceat(diagonals(history.shapes), history.offsets[:-1]) / (window.east - window.west)
-    order = np.argsort(-sizes, kind="stable")
-    morphs = np.cumsum(np.minimum(np.diff(history.offsets), len(times))[order])
-    fine = np.zeros(len(sizes), bool)
-    fine[order] = helixes.is_compact | ((sizes[order] > _SMALLEST_MORPH) & (morphs <= _MOST_MORPHS))
-    begins = np.searchsorted(times, history.time[history.offsets[:-1]])
-    counts = (np.searchsorted(times, history.time[history.offsets[1:] - 1], "right") - begins) * ~fine
-    owner, time, ids = owners(offsets_of(counts)), times[ranges(begins, counts)], helixes.spines["id"]
-    before, after, share = bracket(history.time, history.offsets, owner, time)
-    centres, nearest = shapely.get_coordinates(shapely.centroid(history.shapes)), np.where(share < 0.5, before, after)
-    shift = centres[before] + share[:, None] * (centres[after] - centres[before]) - centres[nearest]
-    shift = np.repeat(shift, shapely.get_num_coordinates(history.shapes[nearest]), axis=0)
-    columns = {
-        "id": ids.array.take(owner),
-        "time": to_stamps(time),
-        "t_s": (time - helixes.meta["epoch_us"]) / 1e6,
-        "area_m2": helixes.outlines["area_m2"].to_numpy()[nearest],
-    }
-    parts = [
-        spacetime.layer(columns, shapely.transform(history.shapes[nearest], lambda xy: xy + shift), helixes.ground)
-    ]
-    if fine.any():
-        morphed = helixes.outlines_at(to_stamps(times), ids=ids[fine].tolist())
-        parts.append(morphed.loc[morphed["basis"] != "forecast", parts[0].columns])
-    return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+def _figure_for(viewport: Viewport) -> Figure:
+    map_inches = _MAP_WIDTH_INCHES * (viewport.height / viewport.width)
+    height_inches = np.clip(map_inches + _LABEL_INCHES, _MIN_HEIGHT_INCHES, _WIDTH_INCHES)
+    return Figure(figsize=(_WIDTH_INCHES, height_inches), dpi=100, layout="constrained")
 
 
-def _progression(ax: Any, outlines: pd.DataFrame, window: Window) -> Any:
-    outlines = outlines.sort_values("area_m2", ascending=False, kind="stable")
-    share = (outlines["t_s"].to_numpy() - window.first_s) / (window.last_s - window.first_s)
-    return fill(ax, shapes_of(outlines), facecolors=style.SPREAD(share), edgecolors="none")
+def _add_progression(
+    ax: Any, outlines: MovingOutlines, outline_seconds: np.ndarray, until_s: float, viewport: Viewport
+) -> Artist:
+    """The outlines so far of what stays in place, the largest at the bottom, each coloured by its time."""
+    rows = np.flatnonzero(outlines.in_place & (outline_seconds <= until_s))
+    rows = rows[np.argsort(-outlines.area_m2[rows], kind="stable")]
+    share = (outline_seconds[rows] - viewport.first_s) / (viewport.last_s - viewport.first_s)
+    return fill_polygons(ax, outlines.shapes[rows], facecolors=style.SPREAD(share), edgecolors="none")
 
 
-def _until(line: np.ndarray, seconds: float) -> np.ndarray:
-    return np.vstack(
-        [
-            line[line[:, 2] < seconds],
-            [np.interp(seconds, line[:, 2], axis) for axis in line.T[:2]] + [min(seconds, line[-1, 2])],
-        ]
+def _add_outlines(ax: Any, outlines: MovingOutlines, time: int) -> list[Artist]:
+    """The edge of every outline at one time, and a tint within those that travel."""
+    is_current = outlines.time == time
+    travelling = outlines.shapes[is_current & ~outlines.in_place]
+    tint = (*style.TRAVELLING_RGB, _TRAVELLING_FACE_OPACITY)
+    faces = fill_polygons(ax, travelling, facecolors=tint, edgecolors="none")
+    edges = fill_polygons(ax, outlines.shapes[is_current], facecolors="none", edgecolors=style.INK, linewidths=0.8)
+    return [faces, edges]
+
+
+def _add_spines(ax: Any, lines: list[np.ndarray], until_s: float) -> list[Artist]:
+    """Each spine so far, with a dot at the head of those that have not ended."""
+    keywords = spine_style(len(lines))
+    begun = [_line_until(line, until_s) for line in lines if line[0, SECONDS] <= until_s]
+    heads = [line[-1] for line in begun if line[-1, SECONDS] == until_s]
+    spines = ax.add_collection(LineCollection([line[:, XY] for line in begun], **keywords))
+    dots = ax.scatter(
+        [head[X] for head in heads],
+        [head[Y] for head in heads],
+        s=_HEAD_AREA_WIDTHS2 * keywords["linewidths"] ** 2,
+        color=style.INK,
     )
+    return [spines, dots]
+
+
+def _line_until(line: np.ndarray, until_s: float) -> np.ndarray:
+    """A spine, cut off at a time."""
+    seconds = line[:, SECONDS]
+    x = np.interp(until_s, seconds, line[:, X])
+    y = np.interp(until_s, seconds, line[:, Y])
+    head = [x, y, min(until_s, seconds[-1])]
+    return np.vstack([line[seconds < until_s], head])
+
+
+def _snapshot(canvas: FigureCanvasAgg) -> Image.Image:
+    """What the canvas shows, in a GIF's palette."""
+    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    return picture.quantize(_PALETTE_COLOURS, Image.Quantize.MAXCOVERAGE)

@@ -1,76 +1,142 @@
 """Charts of the prongs: the growth rose, and growth by time and azimuth."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from sthelix_geo._core.ragged import ranges
+from sthelix_geo._core.units import FULL_TURN_DEG
+from sthelix_geo.helix.replay import SectorRuns
 from sthelix_geo.helixset import HelixSet
 from sthelix_geo.plot import appearance as style
-from sthelix_geo.plot import marks
 from sthelix_geo.summary import length_text
 
-_MOST_COLUMNS = 400
-_CHANGE = LinearSegmentedColormap.from_list("change", [style.COLLAPSE, "white", style.EXPANSION], 255)
+_COMPASS_POINTS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"]
+_CARDINAL_POINTS = ["N", "E", "S", "W", "N"]
+
+# The width of a bar, as a share of its sector. A collapse is narrower, so that the expansion behind it still shows.
+_EXPANSION_BAR_SHARE = 0.94
+_COLLAPSE_BAR_SHARE = 0.5
+_ROSE_LEGEND_CORNER = (1.12, -0.08)  # outside the circle, as shares of the axes
+
+_MAX_TIME_EDGES = 400  # narrower columns would be lost between the pixels
+_FULL_COLOUR_PERCENTILE = 95  # a few bursts would otherwise leave all else white
+# An odd number of levels puts pure white at no change.
+_CHANGE_COLOURS = LinearSegmentedColormap.from_list("change", [style.COLLAPSE, "white", style.EXPANSION], N=255)
+
+
+class _SectorChanges(NamedTuple):
+    """A row for each pair of a prong and a sector that it covers, out of ``sectors`` sectors."""
+
+    sectors: int
+    sector: np.ndarray
+    seconds: np.ndarray
+    change_m: np.ndarray
+
+    @classmethod
+    def of(cls, helixes: HelixSet) -> "_SectorChanges":
+        prongs = helixes.prongs
+        sectors = helixes.meta["options"]["sectors"]
+        runs = SectorRuns.from_azimuths(prongs["az_from"].to_numpy(), prongs["az_to"].to_numpy(), sectors)
+        prong = runs.covering_prongs()
+        return cls(
+            sectors=sectors,
+            sector=runs.covered_sectors(),
+            seconds=prongs["t_s"].to_numpy()[prong],
+            change_m=prongs["dr_m"].to_numpy()[prong],
+        )
 
 
 def plot_rose(helixes: HelixSet, ax: Any = None) -> Any:
-    """How far the edge went out and came in, summed for each sector and averaged over the objects."""
-    ax = style.axes(ax, "polar")
-    ax.set(theta_zero_location="N", theta_direction=-1, rlabel_position=202.5)
-    ax.set_xticks(np.radians(np.arange(0, 360, 45)), ["N", "NE", "E", "SE", "S", "SW", "W", "NW"])
-    ax.grid(color=style.FAINT)
-    ax.set_axisbelow(True)
-    style.quiet(ax)
+    """Draw how far the edge went out and came in, summed for each sector and averaged over the objects."""
+    ax = style.axes_for(ax, "polar")
+    _frame_rose(ax)
     if not len(helixes.prongs):
         ax.set_yticks([])
         return style.say_empty(ax, "No prongs")
-    count, prong, sector = _sectors(helixes)
-    change, width = helixes.prongs["dr_m"].to_numpy()[prong], 2 * np.pi / count
-    for kind, sign, colour, share in (("expansion", 1, style.EXPANSION, 0.94), ("collapse", -1, style.COLLAPSE, 0.5)):
-        metres = np.bincount(sector, np.maximum(sign * change, 0), count) / len(helixes)
-        if metres.any():
-            ax.bar((np.arange(count) + 0.5) * width, metres, share * width, color=colour, label=kind)
-    ax.yaxis.set_major_locator(MaxNLocator(4))
-    ax.yaxis.set_major_formatter(FuncFormatter(lambda metres, _: length_text(metres) if metres > 0 else ""))
-    ax.legend(fontsize=8, frameon=False, loc="lower right", bbox_to_anchor=(1.12, -0.08))
+
+    changes = _SectorChanges.of(helixes)
+    sector_width = 2 * np.pi / changes.sectors
+    azimuths = (np.arange(changes.sectors) + 0.5) * sector_width
+    kinds = (
+        ("expansion", changes.change_m, style.EXPANSION, _EXPANSION_BAR_SHARE),
+        ("collapse", -changes.change_m, style.COLLAPSE, _COLLAPSE_BAR_SHARE),
+    )
+    for kind, moved_m, colour, bar_share in kinds:
+        total_m = np.bincount(changes.sector, weights=np.maximum(moved_m, 0), minlength=changes.sectors)
+        mean_m = total_m / len(helixes)
+        if mean_m.any():
+            ax.bar(azimuths, mean_m, bar_share * sector_width, color=colour, label=kind)
+
+    ax.yaxis.set_major_locator(MaxNLocator(nbins=4))
+    ax.yaxis.set_major_formatter(FuncFormatter(_radius_text))
+    ax.legend(fontsize=style.SMALL_FONT_PT, frameon=False, loc="lower right", bbox_to_anchor=_ROSE_LEGEND_CORNER)
     return ax
+
+
+def _frame_rose(ax: Any) -> None:
+    """Make polar axes read as a compass. The radii are labelled between south and south-west."""
+    ax.set(theta_zero_location="N", theta_direction=-1, rlabel_position=202.5)
+    azimuths = np.linspace(0, FULL_TURN_DEG, len(_COMPASS_POINTS), endpoint=False)
+    ax.set_xticks(np.radians(azimuths), _COMPASS_POINTS)
+    ax.grid(color=style.FAINT)
+    ax.set_axisbelow(True)
+    style.mute_frame(ax)
+
+
+def _radius_text(metres: float, _position: int) -> str:
+    return length_text(metres) if metres > 0 else ""
 
 
 def plot_azimuth(helixes: HelixSet, ax: Any = None) -> Any:
-    """Each prong's change of radius, over the step that led to it. Where objects coincide, their mean is shown."""
-    ax = style.axes(ax)
-    style.quiet(ax)
+    """Draw each prong's change of radius, over the step that led to it. Where objects coincide, show their mean."""
+    ax = style.axes_for(ax)
+    style.mute_frame(ax)
     if not len(helixes.prongs):
         return style.say_empty(ax, "No prongs")
-    (count, prong, sector), prongs = _sectors(helixes), helixes.prongs
-    edges = np.unique(np.concatenate([layer["t_s"] for layer in (helixes.outlines, helixes.nodes, prongs)]))
-    if len(edges) > _MOST_COLUMNS:
-        edges = np.linspace(edges[0], edges[-1], _MOST_COLUMNS)
-    cell = sector * (len(edges) - 1) + np.maximum(np.searchsorted(edges, prongs["t_s"].to_numpy()[prong]) - 1, 0)
-    total, number = (
-        np.bincount(cell, values, count * (len(edges) - 1)) for values in (prongs["dr_m"].to_numpy()[prong], None)
-    )
-    most = np.percentile(np.abs(total[number > 0] / number[number > 0]), 95)
-    mean = (total / np.maximum(number, 1)).reshape(count, -1)
+
+    changes = _SectorChanges.of(helixes)
+    time_edges = _time_edges(helixes)
+    azimuth_edges = np.linspace(0, FULL_TURN_DEG, changes.sectors + 1)
+    mean_m, has_prongs = _mean_changes(changes, time_edges)
+    limit_m = np.percentile(np.abs(mean_m[has_prongs]), _FULL_COLOUR_PERCENTILE)
     mesh = ax.pcolormesh(
-        edges, np.linspace(0, 360, count + 1), mean, cmap=_CHANGE, vmin=-most, vmax=most, rasterized=True
+        time_edges, azimuth_edges, mean_m, cmap=_CHANGE_COLOURS, vmin=-limit_m, vmax=limit_m, rasterized=True
     )
-    ax.set_yticks(np.arange(0, 361, 90), ["N", "E", "S", "W", "N"])
-    ax.set_xlabel(style.label_time(ax.xaxis, helixes, edges[0], edges[-1]), color=style.GREY, fontsize=8.5)
-    signed = FuncFormatter(lambda metres, _: ("+" if metres > 0 else "−") * bool(metres) + length_text(abs(metres)))
-    bar = ax.figure.colorbar(mesh, ax=ax, extend="both", format=signed, aspect=30)
-    bar.set_label("change of radius", color=style.GREY, size=8.5)
-    style.quiet(bar.ax)
+
+    ax.set_yticks(np.linspace(0, FULL_TURN_DEG, len(_CARDINAL_POINTS)), _CARDINAL_POINTS)
+    time_label = style.label_time(ax.xaxis, helixes, time_edges[0], time_edges[-1])
+    ax.set_xlabel(time_label, color=style.GREY, fontsize=style.LABEL_FONT_PT)
+    bar = ax.figure.colorbar(mesh, ax=ax, extend="both", format=FuncFormatter(_change_text), aspect=30)
+    bar.set_label("change of radius", color=style.GREY, size=style.LABEL_FONT_PT)
+    style.mute_frame(bar.ax)
     return ax
 
 
-def _sectors(helixes: HelixSet) -> tuple[int, np.ndarray, np.ndarray]:
-    """The number of sectors, and each pair of a prong and a sector that it covers."""
-    count, prongs = helixes.meta["options"]["sectors"], helixes.prongs
-    first, span = (
-        np.round(degrees * count / 360).astype(int) for degrees in (prongs["az_from"].to_numpy(), marks.arcs(prongs))
-    )
-    return count, np.repeat(np.arange(len(prongs)), span), ranges(first, span) % count
+def _time_edges(helixes: HelixSet) -> np.ndarray:
+    """The edges of the chart's columns, in ``t_s``: the known times of observation, or even steps if they are many."""
+    layers = (helixes.outlines, helixes.nodes, helixes.prongs)
+    observed = np.unique(np.concatenate([layer["t_s"] for layer in layers]))
+    if len(observed) > _MAX_TIME_EDGES:
+        return np.linspace(observed[0], observed[-1], _MAX_TIME_EDGES)
+    return observed
+
+
+def _mean_changes(changes: _SectorChanges, time_edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By sector and column: the mean change of radius, and whether any prong lies there."""
+    columns = len(time_edges) - 1
+    column = np.maximum(np.searchsorted(time_edges, changes.seconds) - 1, 0)
+    cell = changes.sector * columns + column
+    cells = changes.sectors * columns
+    total_m = np.bincount(cell, weights=changes.change_m, minlength=cells).reshape(changes.sectors, -1)
+    counts = np.bincount(cell, minlength=cells).reshape(changes.sectors, -1)
+    return total_m / np.maximum(counts, 1), counts > 0
+
+
+def _change_text(metres: float, _position: int) -> str:
+    if metres > 0:
+        return "+" + length_text(metres)
+    if metres < 0:
+        return "−" + length_text(-metres)
+    return length_text(0)

@@ -1,163 +1,141 @@
-"""`outlines_at`: which object is wanted at which time, and on what basis."""
+"""`HelixSet.outlines_at`: each object's outline at each time, observed, interpolated, rebuilt or forecast."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 import shapely
 
 from sthelix_geo._core import progress
 from sthelix_geo._core.parallel import in_order
-from sthelix_geo._core.ragged import batches, bracket, group_offsets, offsets_of, owners, ranges
-from sthelix_geo._core.times import MISSING, span_text, time_text, to_micros, to_stamps
-from sthelix_geo.errors import InputError, LimitError, counted, warn
-from sthelix_geo.ground import spacetime
+from sthelix_geo._core.ragged import batches, bracket, group_offsets, offsets_of
+from sthelix_geo._core.times import MISSING, to_stamps
+from sthelix_geo.ground import Ground
 from sthelix_geo.ground.measure import Draped
 from sthelix_geo.helixset import HelixSet
-from sthelix_geo.io.timestamps import parse_time, stepped
-from sthelix_geo.options.inputs import InputOptions
 from sthelix_geo.options.uses import OutlineOptions
-from sthelix_geo.reconstruct.forecast import RECENT, forecast
-from sthelix_geo.reconstruct.history import History
-from sthelix_geo.reconstruct.rebuild import Model, Spines
+from sthelix_geo.reconstruct.forecast import RECENT_OUTLINES, forecast
+from sthelix_geo.reconstruct.history import History, run_seconds, select_with_outlines
+from sthelix_geo.reconstruct.output_times import objects_at_times, output_times
+from sthelix_geo.reconstruct.rebuild import HelixModel, Spines
+from sthelix_geo.schema.dataframes import make_layer
+from sthelix_geo.schema.reconstruct import OUTLINES_AT
 
-MOST_OUTLINES, MOST_TIMES = 1_000_000, 10_000_000
-MOST_RUNS_AHEAD = 100
-_BATCH = 16
+# The size of one task for a thread. Rebuilding an outline is far quicker than morphing one.
+_MORPHS_PER_BATCH = 16
+_REBUILDS_PER_BATCH = 256
 
-
-def with_outlines(helixes: HelixSet, ids: tuple) -> HelixSet:
-    """The chosen helixes, which must have been built from outlines."""
-    helixes = helixes.select(ids) if ids else helixes
-    if len(bare := helixes.spines["id"][~helixes.spines["id"].isin(helixes.outlines["id"])]):
-        raise InputError(
-            f"The helix {bare.iloc[0]} has no outlines, as when it is built from points. Build from outlines or "
-            "frames, or use `sthelix predict` for tracks."
-        )
-    return helixes
+_VERTICES_PER_BATCH = 150_000  # bounds the memory that measuring the areas takes
 
 
 def outlines_at(helixes: HelixSet, options: OutlineOptions) -> gpd.GeoDataFrame:
-    helixes = with_outlines(helixes, options.ids)
-    history, spines = History.of(helixes), Spines.of(helixes)
-    times = _times(helixes, spines, options)
-    owner, time = _wanted(helixes, spines, times)
-    shapes, basis, error = (
-        np.empty(len(time), object),
-        np.full(len(time), "forecast", object),
-        np.full(len(time), np.nan),
-    )
-    seen, later = np.flatnonzero(time <= spines.last[owner]), np.flatnonzero(time > spines.last[owner])
-    if (options.compact or helixes.is_compact) and len(time):
-        model = Model(helixes, history, spines)
-        basis[seen] = np.where(time[seen] == spines.first[owner[seen]], "observed", "rebuilt")
-        _fill(shapes, seen, seen // 256, lambda rows: model.outlines(owner[rows], time[rows]), options.threads)
-        needed = np.isin(np.arange(len(helixes)), owner[later])
-        history = model.imagined(needed * np.minimum(helixes.spines["n_obs"].to_numpy(), RECENT), model.step)
-    elif len(seen):
-        shapes[seen], basis[seen] = _from_observations(history, owner[seen], time[seen], options.threads)
-    groups = np.split(later, group_offsets(owner[later])[1:-1]) if len(later) else []
-    for rows in progress.steps(groups, "Forecasting", len(groups)):
-        shapes[rows], error[rows] = forecast(history, owner[rows[0]], time[rows])
-    drawn = ~shapely.is_missing(shapes)
-    owner, time, shapes = owner[drawn], time[drawn], shapes[drawn]
-    columns = {
-        "id": helixes.spines["id"].array.take(owner),
-        "time": to_stamps(time),
-        "t_s": (time - helixes.meta["epoch_us"]) / 1e6,
-        "t_next": to_stamps(np.append(times, MISSING)[np.searchsorted(times, time, "right")]),
-        "basis": pd.Series(basis[drawn], dtype=pd.Series([""]).dtype),
-        "area_m2": _areas(shapes, history),
-        "err_m": error[drawn],
-    }
-    return spacetime.layer(columns, shapes, helixes.ground)
+    """The layer `OUTLINES_AT`, for the objects and times that the options ask for."""
+    if not options.at:
+        options.refuse_chosen(["timezone"], "times from `every` or `ahead`, only to those of `at`")
+    helixes = select_with_outlines(helixes, options.ids)
+    history = History.of(helixes)
+    spines = Spines.of(helixes)
+    times = output_times(spines, options)
+    owner, time = objects_at_times(helixes, spines, times)
+
+    result = _Result(owner, time, options.threads)
+    is_future = time > spines.last[owner]
+    past_rows = np.flatnonzero(~is_future)
+    future_rows = np.flatnonzero(is_future)
+    from_helix_alone = options.compact or helixes.is_compact
+    if from_helix_alone and len(time):
+        model = HelixModel(helixes, history, spines)
+        result.rebuild(past_rows, model, spines)
+        history = _recent_rebuilt_history(helixes, model, owner[future_rows])
+    else:
+        result.interpolate(past_rows, history)
+    result.forecast(future_rows, history)
+    return result.to_layer(helixes, times)
 
 
-def _times(helixes: HelixSet, spines: Spines, options: OutlineOptions) -> np.ndarray:
-    reading = InputOptions(timezone=options.timezone)
-    zoned = [pd.Timestamp(value).tz_convert(None) for value in options.at if getattr(value, "tzinfo", None)]
-    typed = [parse_time(value, reading, "at") for value in options.at if not getattr(value, "tzinfo", None)]
-    times = np.union1d(
-        to_micros(np.array([stamp.to_datetime64() for stamp in zoned], "datetime64[us]")), np.array(typed, np.int64)
-    )
-    if not len(helixes):
-        return times[:0]
-    first, last = int(spines.first.min()), int(spines.last.max())
-    end = int(stepped(last, options.ahead, np.ones(1))[0]) if options.ahead else last
-    if options.every:
-        count = (end - first) / 1e6 / options.every.seconds
-        if count > MOST_TIMES:
-            raise LimitError(
-                f"`every` {options.every} gives {count:,.0f} times, past the limit of {MOST_TIMES:,}. Lengthen it."
-            )
-        times = stepped(first, options.every, np.arange(int(count + (0.5 if options.every.months else 1e-9)) + 1))
-        times = times[times <= end]
-    if options.ahead and not (options.every and times[-1] > last):
-        times = np.union1d(times, end)
-    _check_range(times, first, last)
-    return times
+def _recent_rebuilt_history(helixes: HelixSet, model: HelixModel, objects: np.ndarray) -> History:
+    """What a forecast looks at in place of observations. Objects that are not forecast get no outlines."""
+    counts = np.zeros(len(helixes), np.int64)
+    observations = helixes.spines["n_obs"].to_numpy()
+    counts[objects] = np.minimum(observations[objects], RECENT_OUTLINES)
+    return model.resample(counts, model.mean_step)
 
 
-def _check_range(times: np.ndarray, first: int, last: int) -> None:
-    lead, span = (times.max() - last) / 1e6, (last - first) / 1e6
-    if lead > MOST_RUNS_AHEAD * span > 0:
-        raise LimitError(
-            f"{time_text(times.max())} is {span_text(lead)} after the last observation, {time_text(last)}. A forecast "
-            f"reaches at most {MOST_RUNS_AHEAD} times the {span_text(span)} that were observed. Ask for less."
-        )
-    if lead > span:
-        warn(f"The forecast goes {span_text(lead)} ahead from {span_text(span)} of observations. Trust it little.")
-    if early := int((times < first).sum()):
-        warn(f"There is no outline for {counted(early, 'time')} before the first observation, {time_text(first)} UTC.")
+class _Result:
+    """The rows of the result, each an object's index and a time. Each method fills in the rows that it is given."""
+
+    def __init__(self, owner: np.ndarray, time: np.ndarray, threads: int | None) -> None:
+        self._owner = owner
+        self._time = time
+        self._threads = threads
+        self._shapes = np.empty(len(time), object)
+        self._basis = np.empty(len(time), object)
+        self._error_m = np.full(len(time), np.nan)
+
+    def interpolate(self, rows: np.ndarray, history: History) -> None:
+        """Take the observed outline at a time that has one, and morph between the nearest two at any other."""
+        before, _, share = bracket(history.time, history.offsets, self._owner[rows], self._time[rows])
+        is_between = share > 0
+        self._shapes[rows] = history.shapes[before]
+        self._basis[rows] = np.where(is_between, "interpolated", "observed")
+        if not is_between.any():
+            return
+
+        from sthelix_geo.reconstruct.interpolation import interpolate  # it loads scipy, which is slow
+
+        before = before[is_between]
+        share = share[is_between]
+        # All times within one step go to one thread, so that they share its morph.
+        steps = group_offsets(before)
+        parts = [slice(steps[batch.start], steps[batch.stop]) for batch in batches(steps, _MORPHS_PER_BATCH)]
+        self._draw(rows[is_between], parts, lambda part: interpolate(history, before[part], share[part]))
+
+    def rebuild(self, rows: np.ndarray, model: HelixModel, spines: Spines) -> None:
+        owner = self._owner[rows]
+        time = self._time[rows]
+        self._basis[rows] = np.where(time == spines.first[owner], "observed", "rebuilt")
+        blocks = group_offsets(rows // _REBUILDS_PER_BATCH)
+        parts = [slice(start, end) for start, end in pairwise(blocks)]
+        self._draw(rows, parts, lambda part: model.outlines(owner[part], time[part]))
+
+    def forecast(self, rows: np.ndarray, history: History) -> None:
+        self._basis[rows] = "forecast"
+        offsets = group_offsets(self._owner[rows])
+        rows_by_object = [rows[start:end] for start, end in pairwise(offsets)]
+        for own_rows in progress.steps(rows_by_object, "Forecasting", len(rows_by_object)):
+            found = forecast(history, self._owner[own_rows[0]], self._time[own_rows])
+            self._shapes[own_rows] = found.shapes
+            self._error_m[own_rows] = found.error_m
+
+    def to_layer(self, helixes: HelixSet, times: np.ndarray) -> gpd.GeoDataFrame:
+        """The layer, without the rows whose outline has no area. ``times`` are all that were asked for."""
+        has_area = ~shapely.is_missing(self._shapes)
+        shapes = self._shapes[has_area]
+        time = self._time[has_area]
+        next_index = np.searchsorted(times, time, "right")
+        next_time = np.append(times, MISSING)[next_index]
+        columns = {
+            "id": helixes.spines["id"].array.take(self._owner[has_area]),
+            "time": to_stamps(time),
+            "t_s": run_seconds(helixes, time),
+            "t_next": to_stamps(next_time),
+            "basis": self._basis[has_area],
+            "area_m2": _areas_m2(shapes, helixes.ground),
+            "err_m": self._error_m[has_area],
+        }
+        return make_layer(OUTLINES_AT, columns, shapes, helixes.ground.crs)
+
+    def _draw(self, rows: np.ndarray, parts: list[slice], draw: Callable[[slice], np.ndarray]) -> None:
+        """Draw the outlines of ``rows`` on several threads, a part at a time."""
+        drawn = progress.steps(in_order(draw, parts, self._threads), "Drawing outlines", len(parts))
+        for part, shapes in zip(parts, drawn, strict=True):
+            self._shapes[rows[part]] = shapes
 
 
-def _wanted(helixes: HelixSet, spines: Spines, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each object at each time of its life. One that has ended is not forecast.
-
-    A tracked object has ended if the last observation lacks it. Named objects are each seen at their own times, so one
-    of them has ended only when it is overdue.
-    """
-    settings = helixes.meta.get("options", {})
-    steps = (spines.last - spines.first) / np.maximum(helixes.spines["n_obs"].to_numpy() - 1, 1)
-    alive = spines.last + (2 * steps if settings.get("id_field") else 0) >= spines.last.max(initial=MISSING)
-    begins = np.searchsorted(times, spines.first)
-    counts = np.where(alive, len(times), np.searchsorted(times, spines.last, "right")) - begins
-    if counts.sum() > MOST_OUTLINES:
-        raise LimitError(
-            f"That is {counts.sum():,} outlines, past the limit of {MOST_OUTLINES:,}. Give fewer times or `ids`."
-        )
-    return owners(offsets_of(counts)), times[ranges(begins, counts)]
-
-
-def _from_observations(
-    history: History, owner: np.ndarray, time: np.ndarray, threads: int | None
-) -> tuple[np.ndarray, np.ndarray]:
-    before, _, share = bracket(history.time, history.offsets, owner, time)
-    shapes, between = history.shapes[before], np.flatnonzero(share > 0)
-    if len(between):
-        from sthelix_geo.reconstruct.between import interpolated
-
-        _fill(shapes, between, before[between], lambda rows: interpolated(history, before[rows], share[rows]), threads)
-    return shapes, np.where(share > 0, "interpolated", "observed")
-
-
-def _fill(
-    shapes: np.ndarray,
-    rows: np.ndarray,
-    keys: np.ndarray,
-    draw: Callable[[np.ndarray], np.ndarray],
-    threads: int | None,
-) -> None:
-    """Draw ``rows`` in batches that keep equal keys together."""
-    offsets = group_offsets(keys)
-    groups = [rows[offsets[part.start] : offsets[part.stop]] for part in batches(offsets, _BATCH)]
-    drawn = progress.steps(in_order(draw, groups, threads), "Drawing outlines", len(groups))
-    for group, found in zip(groups, drawn, strict=True):
-        shapes[group] = found
-
-
-def _areas(shapes: np.ndarray, history: History) -> np.ndarray:
-    work = offsets_of(shapely.get_num_coordinates(shapes))
-    parts = [Draped.polygons(shapes[part], history.ground).centres()[0] for part in batches(work, 150_000)]
-    return np.concatenate([np.zeros(0), *parts])
+def _areas_m2(shapes: np.ndarray, ground: Ground) -> np.ndarray:
+    areas = np.zeros(len(shapes))
+    vertex_offsets = offsets_of(shapely.get_num_coordinates(shapes))
+    for batch in batches(vertex_offsets, _VERTICES_PER_BATCH):
+        areas[batch], _, _ = Draped.polygons(shapes[batch], ground).centres()
+    return areas

@@ -2,34 +2,33 @@
 
 from dataclasses import replace
 
-import numpy as np
+import geopandas as gpd
 import pandas as pd
-import shapely
 
-from sthelix_geo._core.ragged import owners
-from sthelix_geo.ground.planes import middle_x, moved
-from sthelix_geo.ground.seams import mend
+from sthelix_geo.ground import Ground, planes
+from sthelix_geo.ground.seams import gather_parts
 from sthelix_geo.helixset import HelixSet
+from sthelix_geo.reconstruct.history import shapes_of
 
 
 def on_one_side(helixes: HelixSet) -> HelixSet:
-    """With every part of each outline and prong on the side of the seam where its spine runs."""
+    """The helixes with every part of each outline and prong on the side of the seam where its spine runs."""
     ground = helixes.ground
-    if not ground.period or not len(helixes):
+    if not ground.has_seam or not len(helixes):
         return helixes
-    near = pd.Series(middle_x(np.asarray(helixes.spines.geometry.array)), helixes.spines["id"])
+    spine_x = pd.Series(planes.middle_x(shapes_of(helixes.spines)), index=helixes.spines["id"])
+    return replace(
+        helixes,
+        outlines=_gathered(helixes.outlines, spine_x, ground),
+        prongs=_gathered(helixes.prongs, spine_x, ground),
+    )
 
-    def gathered(layer: pd.DataFrame) -> pd.DataFrame:
-        shapes, wanted = np.array(layer.geometry.array), near.reindex(layer["id"]).to_numpy()
-        rows = np.flatnonzero(
-            (np.abs(shapely.bounds(shapes)[:, ::2] - wanted[:, None]) > ground.period / 2).any(axis=1)
-        )
-        if not len(rows):
-            return layer
-        parts, row = shapely.get_parts(shapes[rows], return_index=True)
-        shifts = np.outer(ground.near(middle_x(parts), wanted[rows][row]) - middle_x(parts), [1, 0])
-        parts = moved(parts, lambda xy, offsets: xy + shifts[owners(offsets)])
-        shapes[rows] = mend(shapely.multipolygons(parts, indices=row), ground)[0]
-        return layer.set_geometry(shapes, crs=layer.crs)
 
-    return replace(helixes, outlines=gathered(helixes.outlines), prongs=gathered(helixes.prongs))
+def _gathered(layer: gpd.GeoDataFrame, spine_x: pd.Series, ground: Ground) -> gpd.GeoDataFrame:
+    """A layer of polygons, each beside the x that ``spine_x`` gives for its id."""
+    shapes = shapes_of(layer)
+    near_x = spine_x.reindex(layer["id"]).to_numpy()
+    gathered = gather_parts(shapes, near_x, ground)
+    if gathered is shapes:
+        return layer
+    return layer.set_geometry(gathered, crs=layer.crs)

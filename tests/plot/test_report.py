@@ -66,10 +66,11 @@ def test_the_table_sorts_by_value_and_a_row_shows_its_object(report):
 
 def test_five_thousand_objects(page, tmp_path):
     few = sthelix_geo.build(synthetic.behaviours(50), id_field="name")
-    layers = {
-        name: pd.concat([layer.assign(id=layer["id"] + 50 * n) for n in range(100)], ignore_index=True)
-        for name, layer in few.layers.items()
-    }
+    layers = {}
+    for name in ("spines", "nodes", "prongs", "outlines", "events"):
+        layer = few.layers[name]
+        copies = [layer.assign(id=layer["id"] + 50 * copy) for copy in range(100)]
+        layers[name] = pd.concat(copies, ignore_index=True)
     path = replace(few, **layers).save_picture(tmp_path / "report.html")
     assert path.stat().st_size < 12e6
     page.open(path)
