@@ -16,11 +16,11 @@ from sthelix_geo._core import progress
 from sthelix_geo.errors import InputError
 from sthelix_geo.ground.grid import Grid
 from sthelix_geo.ground.locate import resample
+from sthelix_geo.io.formats import NETCDF, Content, format_of, refuse_foreign_options
 from sthelix_geo.io.rasters.frames import Frame, open_frames
 from sthelix_geo.io.rasters.frametimes import frame_times, times_from_names
 from sthelix_geo.io.rasters.gdal import open_raster, raster_frames, read_band
-from sthelix_geo.io.rasters.pixels import Pixels, UnreadableFrameError
-from sthelix_geo.io.sources import NETCDF
+from sthelix_geo.io.rasters.pixels import GridCache, Pixels, UnreadableFrameError
 from sthelix_geo.options import Duration
 from sthelix_geo.options.video import ClipOptions
 from sthelix_geo.video.clips.channels import chosen_bands, stack_bands, with_nodata
@@ -65,8 +65,10 @@ def xarray_clip(source: Any, options: ClipOptions) -> Clip:
 
 def raster_clip(files: list[Path], options: ClipOptions) -> Clip:
     """Pictures, or raster files of any format."""
-    if files[0].suffix.lower() in NETCDF:
-        options.refuse_chosen(["bands"], "NetCDF")
+    formats = [format_of(file, Content.FRAMES) for file in files]
+    refuse_foreign_options(options, formats)
+    if formats[0] is NETCDF:
+        options.refuse_chosen(["bands"], NETCDF.name)
         return _series_clip([open_frames(files, options)], files)
     if options.variable:
         options.refuse_chosen(["bands"], "a single `variable`")
@@ -144,10 +146,10 @@ def _pictures_clip(files: list[Path], header: _Header, options: ClipOptions) -> 
 def _list_pictures(files: list[Path], options: ClipOptions, georeferenced: bool) -> list[Frame]:
     """The name, grid and stated time of each file."""
     frames: list[Frame] = []
-    known_grids: dict[Any, Grid] = {}
+    known_grids: GridCache = {}
     for path in progress.steps(files, "Listing frames", len(files)):
         try:
-            frames += raster_frames(path, options, known_grids, False)
+            frames += raster_frames(path, options, known_grids, alone=False)
         except UnreadableFrameError as error:
             raise InputError(f"{error.reason}. Replace it, or leave it out.") from None
         # Only georeferencing could say how frames of different sizes lie on each other.
@@ -168,11 +170,14 @@ def _picture_times(frames: list[Frame], options: ClipOptions, georeferenced: boo
     stated_times = [frame.time for frame in frames]
     tags = [frame.tag for frame in frames]
     try:
-        return frame_times(names, stated_times, tags, options)
+        times = frame_times(names, stated_times, tags, options)
     except InputError:
         if options.time_format or options.step or _any_has_date(names, options):
             raise
         return frame_times(names, stated_times, tags, replace(options, step=Duration(1.0)))
+    if not options.step:
+        options.refuse_chosen(["start"], "frames that have their own times, without `step`")
+    return times
 
 
 def _any_has_date(names: list[str], options: ClipOptions) -> bool:

@@ -150,3 +150,20 @@ def test_band_reads_one_channel_of_an_array_or_a_video(tmp_path):
     assert np.array_equal(colours(opened(PICTURES, band=2)), PICTURES[..., [1, 1, 1]])
     video = write_video(tmp_path / "clip.mp4", PICTURES)
     assert np.array_equal(colours(opened(video, band=2)), colours(opened(video))[..., [1, 1, 1]])
+
+
+@pytest.mark.parametrize(("name", "value"), [("level", "850"), ("time_field", "t"), ("time_unit", "s")])
+def test_pictures_and_geotiffs_refuse_the_options_of_other_formats(tmp_path, name, value):
+    with pytest.raises(OptionError, match=f"`{name}` cannot apply to a picture"):
+        opened(write_pictures(tmp_path, ["a.png", "b.png", "c.png", "d.png"]), **{name: value})
+    with pytest.raises(OptionError, match=f"`{name}` cannot apply to a GeoTIFF"):
+        opened(write_rasters(tmp_path / "in", PICTURES), **{name: value})
+
+
+def test_start_alone_dates_only_frames_that_have_no_times(tmp_path):
+    undated = write_pictures(tmp_path, ["a.png", "b.png", "c.png", "d.png"])
+    assert opened(undated, start="1970-01-02").times[0] == 86400e6
+    dated = write_rasters(tmp_path / "in", PICTURES)
+    assert opened(dated, start="1970-01-02", step="1h").times[0] == 86400e6
+    with pytest.raises(OptionError, match="`start` cannot apply to frames that have their own times"):
+        opened(dated, start="1970-01-02")
