@@ -12,8 +12,8 @@ from sthelix_geo.io.sources import expand
 from sthelix_geo.options.video import ClipOptions
 from sthelix_geo.video.clips.clip import Clip
 from sthelix_geo.video.clips.movie import VIDEO_ENDINGS
+from sthelix_geo.video.clips.plain_clips import array_clip, movie_clip
 from sthelix_geo.video.clips.raster_clips import raster_clip, xarray_clip
-from sthelix_geo.video.clips.unplaced import array_clip, movie_clip
 
 MOST_FRAMES = 50_000
 MOST_PIXELS = 150_000_000

@@ -25,8 +25,8 @@ from sthelix_geo.options import Duration
 from sthelix_geo.options.video import ClipOptions
 from sthelix_geo.video.clips.channels import chosen_bands, stack_bands, with_nodata
 from sthelix_geo.video.clips.clip import Clip, loader_of
+from sthelix_geo.video.clips.plain_clips import undated_times
 from sthelix_geo.video.clips.stretch import RGB_CHANNELS, is_grey_or_rgb
-from sthelix_geo.video.clips.unplaced import undated_times
 
 _COLOUR_NAMES = ("red", "green", "blue")
 _ALPHA = 3  # the column of a palette that follows its colour

@@ -20,7 +20,7 @@ from sthelix_geo.io.timestamps import parse_time
 from sthelix_geo.options.inputs import TableOptions
 from sthelix_geo.options.video import FollowOptions
 from sthelix_geo.video.clips.clip import Clip
-from sthelix_geo.video.clips.unplaced import upright_grid
+from sthelix_geo.video.clips.plain_clips import upright_grid
 
 _FRAMES_NAMED = 3  # in a message: enough to show the first frame and the stride
 
