@@ -1,129 +1,167 @@
-"""Which outlines of a new frame each object may have become, and how likely each is."""
+"""Which blobs of a new frame each track may have become, and the merit of each such link.
+
+A link needs a reason: the two overlap, or the object may have jumped there. Its merit is mostly their IoU, with a bonus
+for being near and of the same size. Loosening a threshold here breaks fewer tracks, but joins more separate objects.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from sthelix_geo._core.ragged import group_offsets, median_by, owners
-from sthelix_geo.ground import Ground
-from sthelix_geo.track.overlap import Shapes, meeting, overlaps
+from sthelix_geo.track.evidence import Evidence
+from sthelix_geo.track.gating import Gates
+from sthelix_geo.track.neighbours import among_nearest
+from sthelix_geo.track.overlap import Shapes
 from sthelix_geo.track.tracks import Tracks
 
-_NEIGHBOURS = 7
-_MOST_BY_DISTANCE = 12
-NESTED = 0.9
+# The weights in the merit, beside 1 for the IoU at the predicted position.
+_IN_PLACE_WEIGHT = 0.5
+_STABLE_IN_PLACE_WEIGHT = 0.1  # what lies where a stable object used to be is seldom that object
+_NEARNESS_WEIGHT = 0.4
+_FRESH_NEARNESS_WEIGHT = 0.15  # its predicted position is only a guess
+_SIZE_EXPONENT = 3  # nearness counts for little unless the sizes agree closely
+_SIZE_WEIGHT = 0.01  # breaks ties, and gives every link that has a reason some merit
+
+# Nearness is a bell curve round the predicted position. Its width is the sum of these two, and a pixel.
+_WIDTH_SIGMAS = 2
+_WIDTH_RADII = 0.7
+_MAX_LINKS_BY_DISTANCE = 12  # for each track, so that a wide gate does not make the assignment slow
+
+# A jump is possible within the reach, to a blob of about the same radius.
+_STATED_REACH_MARGIN = 1.001  # an object that moves at exactly `max_speed` is not lost to rounding
+_MIN_SIZE_RATIO = 0.55
+_MIN_UNGUIDED_SIZE_RATIO = 0.7  # with neither a velocity nor a stated speed, size is all there is to go by
+_ABSORBED_SHARE = 0.5  # an object that lies more than this in blobs has gone there, and jumps to no other
+
+# The reasons for a link. First, overlap or nearness:
+_MIN_OVERLAP_SHARE = 0.15  # of the smaller area
+_MIN_IOU_IN_PLACE = 0.2
+_MIN_NEARNESS = 0.1
+# A sharp turn:
+_TURN_MAX_TRAVEL_RATIO = 1.3  # to the expected travel
+_TURN_MIN_SIZE_RATIO = 0.85
+# A blob that nothing else explains:
+_EXPLAINED_SHARE = 0.3  # of its area, covered by tracks
+_UNEXPLAINED_MIN_SIZE_RATIO = 0.45
+
+# What has been missing must come back much as it was expected: by IoU, or by nearness and size.
+_RETURN_MIN_IOU = 0.25
+_RETURN_MIN_NEARNESS = 0.4
+_RETURN_MIN_SIZE_RATIO = 0.75
+_MERIT_KEPT_PER_MISS = 0.9  # so that a track that was seen lately wins a tie
+_MAX_COUNTED_MISSES = 10  # so that nested outlines still link after a long time
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """Pairs of a ``track`` and a ``blob``, in order. ``shift`` leads from where the track was expected to the blob."""
+    """Pairs of a ``track`` and a ``blob``, in order.
+
+    A pair with no ``merit`` is never linked. It is here because its ``overlap`` may show a split or a merge.
+    """
 
     track: np.ndarray
     blob: np.ndarray
     overlap: np.ndarray
     merit: np.ndarray
-    shift: np.ndarray
 
 
-def offsets_between(ground: Ground, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """``end − start``, the short way round the world."""
-    return np.column_stack([ground.near(end[:, 0] - start[:, 0], 0), end[:, 1] - start[:, 1]])
+def find_candidates(pairs: Evidence, tracks: Tracks, blobs: Shapes, gates: Gates) -> Candidates:
+    """Score the pairs, and keep those that have merit or overlap."""
+    is_absorbed = _is_absorbed(pairs, tracks)
+    is_possible = _is_possible_jump(pairs, gates)
+    may_be_near = is_possible & ((pairs.overlap > 0) | ~is_absorbed | pairs.is_fresh)
+    nearness = _nearness(pairs, tracks, gates, may_be_near)
 
+    is_sharp_turn = is_possible & _is_sharp_turn(pairs, gates)
+    is_last_resort = _is_unexplained_neighbour(pairs, tracks, blobs, gates)
+    is_far_jump = (is_sharp_turn | is_last_resort) & ~is_absorbed
+    has_reason = _overlaps_enough(pairs) | (nearness > _MIN_NEARNESS) | is_far_jump
 
-def metres_per_unit(ground: Ground, places: np.ndarray) -> np.ndarray:
-    """The ground length of one unit along x and along y, at each place."""
-    step = 100 / ground.unit_m
-    inward = np.where(places[:, 1:] > 0, -step, step) * [0, 1]
-    probes = np.concatenate([places, places + np.array([step, 0]), places + inward])
-    here, *moved = ground.surface.places(*ground.try_lonlat(*probes.T)).reshape(3, -1, 3)
-    scale = np.column_stack([np.linalg.norm(there - here, axis=1) for there in moved]) / step
-    return np.maximum(np.nan_to_num(scale, nan=ground.unit_m), 1e-3 * ground.unit_m)
-
-
-def borrowed_velocity(tracks: Tracks, rows: np.ndarray, period: float) -> np.ndarray:
-    """For objects that were seen only once, the median velocity of their nearest neighbours, where those agree."""
-    known = np.flatnonzero((tracks.hits > 1) & (tracks.misses == 0))
-    velocity = np.zeros((len(rows), 2))
-    if len(known) < 2 or not len(rows):
-        return velocity
-    here, there = tracks.motion[rows, 0], tracks.motion[known, 0]
-    sides = np.ptp(there, axis=0)
-    reach = max(np.sqrt(sides.prod() * _NEIGHBOURS / len(known)), sides.max() * _NEIGHBOURS / len(known))
-    i, j = meeting(np.hstack([here - reach, here + reach]), np.hstack([there, there]), period)
-    near = _nearest_few(i, np.hypot(*(here[i] - there[j]).T), _NEIGHBOURS)
-    i, theirs = i[near], tracks.velocity[known[j[near]]]
-    groups = group_offsets(i)
-    middle = np.column_stack([median_by(axis, groups) for axis in theirs.T])
-    scatter = median_by(np.hypot(*(theirs - middle[owners(groups)]).T), groups)
-    agreed = (np.diff(groups) > 1) & (scatter < 0.6 * np.hypot(*middle.T))
-    velocity[i[groups[:-1]][agreed]] = middle[agreed]
-    return velocity
-
-
-def _nearest_few(owner: np.ndarray, distance: np.ndarray, most: int) -> np.ndarray:
-    """Which pairs are among the nearest of their owner's. ``owner`` is in order."""
-    groups, near = group_offsets(owner), np.zeros(len(owner), bool)
-    near[np.lexsort((distance, owner))] = np.arange(len(owner)) - groups[owners(groups)] < most
-    return near
-
-
-def find_candidates(
-    tracks: Tracks,
-    expected: np.ndarray,
-    spread: np.ndarray,
-    blobs: Shapes,
-    ground: Ground,
-    *,
-    reach_m: np.ndarray | None,
-    nesting: bool,
-) -> Candidates:
-    """``spread`` is the doubt of each ``expected`` place, and ``reach_m`` the farthest that each can have gone."""
-    own, last, period = tracks.shapes, tracks.motion[:, 0], ground.period
-    scale = metres_per_unit(ground, last)
-    radius_m = own.radius * np.sqrt(scale.prod(axis=1))
-    fresh = tracks.hits == 1
-    # Without a stated speed, a jump may be a few radii, or a few times what was expected.
-    guess_m = np.where(fresh, 4, 2) * radius_m + 1.5 * np.hypot(*((expected - last) * scale).T)
-    reach = (guess_m if reach_m is None else reach_m)[:, None] / scale
-    boxes = np.hstack([np.minimum(own.box[:, :2], -reach) + last, np.maximum(own.box[:, 2:], reach) + last])
-    ahead = own.box + np.tile(expected, 2)
-    boxes = np.hstack([np.minimum(boxes[:, :2], ahead[:, :2]), np.maximum(boxes[:, 2:], ahead[:, 2:])])
-    i, j = meeting(boxes, blobs.bounds, period)
-
-    shift, travel = (offsets_between(ground, start[i], blobs.centre[j]) for start in (expected, last))
-    overlap = overlaps(own, i, blobs, j, -shift, period)
-    # An object may also have stopped, or only grown: the place where it was counts for something.
-    doubtful = np.flatnonzero((np.hypot(*(expected - last).T) > 0.1 * own.radius)[i] & (overlap < 0.7 * own.area[i]))
-    in_place = overlap.copy()
-    in_place[doubtful] = overlaps(own, i[doubtful], blobs, j[doubtful], -travel[doubtful], period)
-    smaller, larger = np.minimum(own.area[i], blobs.area[j]), np.maximum(own.area[i], blobs.area[j])
-    steady = (tracks.shape_iou[i] > 0.65) & (tracks.hits[i] > 2)
-    nested = nesting & (in_place >= NESTED * smaller) & ~(steady & (smaller < 0.5 * larger))
-    overlap = np.where(nested | (fresh[i] & (in_place > overlap)), np.maximum(overlap, in_place), overlap)
-    fit, fit_in_place = (area / (smaller + larger - area) for area in (overlap, in_place))
-
-    alike, miss = np.sqrt(smaller / larger), np.hypot(*shift.T)
-    travel_m = np.hypot(*(travel * scale[i]).T)
-    leeway = np.where(fresh[i], reach[i].min(axis=1) / 2, 2 * spread[i] + 0.7 * own.radius[i] + tracks.pixel[i])
-    possible = (travel_m <= (guess_m if reach_m is None else reach_m * 1.001)[i]) & (
-        alike > np.where(fresh[i] & (reach_m is None), 0.7, 0.55)
+    merit = np.where(has_reason, _merit(pairs, nearness), 0)
+    merit *= _discount_for_misses(pairs, tracks, nearness)
+    useful = (merit > 0) | (pairs.overlap > 0)
+    return Candidates(
+        track=pairs.track[useful],
+        blob=pairs.blob[useful],
+        overlap=pairs.overlap[useful],
+        merit=merit[useful],
     )
-    # What lies mostly in one outline has gone there, and does not jump to another.
-    absorbed = np.bincount(i, overlap, len(tracks)) > 0.5 * own.area
-    near = np.exp(-0.5 * (miss / leeway) ** 2) * (possible & ((overlap > 0) | ~absorbed[i] | fresh[i]))
-    near[overlap == 0] *= _nearest_few(i[overlap == 0], miss[overlap == 0], _MOST_BY_DISTANCE)
-    merit = np.maximum(fit, np.where(steady, 0.1, 0.5) * fit_in_place) + np.where(fresh[i], 0.15, 0.4) * near * alike**3
-    covers = np.maximum(overlap, in_place * ~steady) >= 0.15 * smaller
-    # A sharp turn takes it far from where it was expected, though no farther than it usually goes.
-    usual = (reach_m is not None) | (steady & (travel_m < 1.3 * np.hypot(*((expected - last) * scale).T)[i]))
-    jumps = (near > 0.1) | (possible & usual & (alike > 0.85) & ~absorbed[i])
-    # Failing all else, an outline with no other forerunner may be one that changed much as it moved its own width.
-    unexplained = (np.bincount(j, overlap, len(blobs)) < 0.3 * blobs.area)[j] & ~absorbed[i] & (alike > 0.45)
-    jumps |= unexplained & (miss < own.radius[i] + blobs.radius[j]) & (reach_m is None or travel_m <= reach_m[i])
-    merit = np.where(covers | jumps | (fit_in_place > 0.2), merit + 0.01 * alike, 0)
-    # What has been missing must come back much as it was expected.
-    missed = tracks.misses[i]
-    returns = (fit > 0.25) | ((near > 0.4) & (alike > 0.75) & (steady | (missed == 1))) | nested
-    merit *= np.where(missed == 0, 1, returns * 0.9 ** np.minimum(missed, 10))
-    useful = (merit > 0) | (overlap > 0)
-    return Candidates(i[useful], j[useful], overlap[useful], merit[useful], shift[useful])
+
+
+def _is_absorbed(pairs: Evidence, tracks: Tracks) -> np.ndarray:
+    """Whether the pair's track lies mostly in blobs, this one or others."""
+    covered_area = np.bincount(pairs.track, pairs.overlap, len(tracks))
+    is_absorbed = covered_area > _ABSORBED_SHARE * tracks.shapes.area
+    return is_absorbed[pairs.track]
+
+
+def _is_possible_jump(pairs: Evidence, gates: Gates) -> np.ndarray:
+    """Whether the blob is within reach, and of about the right size."""
+    reach_m = gates.reach_m[pairs.track]
+    if gates.reach_is_stated:
+        is_within_reach = pairs.travel_m <= reach_m * _STATED_REACH_MARGIN
+        return is_within_reach & (pairs.size_ratio > _MIN_SIZE_RATIO)
+    min_size_ratio = np.where(pairs.is_fresh, _MIN_UNGUIDED_SIZE_RATIO, _MIN_SIZE_RATIO)
+    return (pairs.travel_m <= reach_m) & (pairs.size_ratio > min_size_ratio)
+
+
+def _nearness(pairs: Evidence, tracks: Tracks, gates: Gates, allowed: np.ndarray) -> np.ndarray:
+    """1 at the predicted position, falling to 0 far from it. It is 0 for the pairs that are not ``allowed``."""
+    known_width = _WIDTH_SIGMAS * gates.sigma + _WIDTH_RADII * tracks.shapes.radius + tracks.pixel
+    fresh_width = gates.reach.min(axis=1) / 2
+    width = np.where(pairs.is_fresh, fresh_width[pairs.track], known_width[pairs.track])
+    deviations = pairs.distance / width
+    nearness = np.exp(-(deviations**2) / 2) * allowed
+
+    apart = pairs.overlap == 0
+    nearness[apart] *= among_nearest(pairs.track[apart], pairs.distance[apart], _MAX_LINKS_BY_DISTANCE)
+    return nearness
+
+
+def _overlaps_enough(pairs: Evidence) -> np.ndarray:
+    best_overlap = np.maximum(pairs.overlap, pairs.overlap_in_place)
+    trusted_overlap = np.where(pairs.is_stable, pairs.overlap, best_overlap)
+    covers = trusted_overlap >= _MIN_OVERLAP_SHARE * pairs.smaller_area
+    return covers | (pairs.iou_in_place > _MIN_IOU_IN_PLACE)
+
+
+def _is_sharp_turn(pairs: Evidence, gates: Gates) -> np.ndarray:
+    """A sharp turn takes an object far from where it was expected, though no farther than it usually goes."""
+    is_same_size = pairs.size_ratio > _TURN_MIN_SIZE_RATIO
+    if gates.reach_is_stated:
+        return is_same_size
+    usual_travel_m = _TURN_MAX_TRAVEL_RATIO * gates.expected_travel_m[pairs.track]
+    return is_same_size & pairs.is_stable & (pairs.travel_m < usual_travel_m)
+
+
+def _is_unexplained_neighbour(pairs: Evidence, tracks: Tracks, blobs: Shapes, gates: Gates) -> np.ndarray:
+    """A blob that no track explains may be an object that changed much while it moved by its own width.
+
+    Hurricane Katrina does so in twelve hours.
+    """
+    covered_area = np.bincount(pairs.blob, pairs.overlap, len(blobs))
+    is_unexplained = covered_area < _EXPLAINED_SHARE * blobs.area
+    touching_distance = tracks.shapes.radius[pairs.track] + blobs.radius[pairs.blob]
+    is_neighbour = pairs.distance < touching_distance
+    if gates.reach_is_stated:
+        is_neighbour &= pairs.travel_m <= gates.reach_m[pairs.track]
+    return is_unexplained[pairs.blob] & is_neighbour & (pairs.size_ratio > _UNEXPLAINED_MIN_SIZE_RATIO)
+
+
+def _merit(pairs: Evidence, nearness: np.ndarray) -> np.ndarray:
+    in_place_weight = np.where(pairs.is_stable, _STABLE_IN_PLACE_WEIGHT, _IN_PLACE_WEIGHT)
+    by_overlap = np.maximum(pairs.iou, in_place_weight * pairs.iou_in_place)
+    nearness_weight = np.where(pairs.is_fresh, _FRESH_NEARNESS_WEIGHT, _NEARNESS_WEIGHT)
+    by_nearness = nearness_weight * nearness * pairs.size_ratio**_SIZE_EXPONENT
+    by_size = _SIZE_WEIGHT * pairs.size_ratio
+    return by_overlap + by_nearness + by_size
+
+
+def _discount_for_misses(pairs: Evidence, tracks: Tracks, nearness: np.ndarray) -> np.ndarray:
+    """1 for a track that was seen in the last frame. For others it is less, or 0 if this is no likely return."""
+    misses = tracks.misses[pairs.track]
+    is_predictable = pairs.is_stable | (misses == 1)
+    is_as_expected = (nearness > _RETURN_MIN_NEARNESS) & (pairs.size_ratio > _RETURN_MIN_SIZE_RATIO)
+    may_return = (pairs.iou > _RETURN_MIN_IOU) | (is_predictable & is_as_expected) | pairs.is_nested
+    discount = _MERIT_KEPT_PER_MISS ** np.minimum(misses, _MAX_COUNTED_MISSES)
+    return np.where((misses == 0) | may_return, discount, 0)
