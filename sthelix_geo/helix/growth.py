@@ -1,20 +1,30 @@
 """Everything that is read from the shapes of outlines: area, centre, origin, spread and prongs."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from sthelix_geo._core.ragged import argmax_by, owners
+from sthelix_geo._core.ragged import owners
 from sthelix_geo._core.shapes.distance import farthest_advance
 from sthelix_geo._core.shapes.rings import Rings
-from sthelix_geo.ground import Ground
+from sthelix_geo.ground import Ground, Surface
 from sthelix_geo.ground.measure import Draped
-from sthelix_geo.helix.origin import spreads_in_place
-from sthelix_geo.helix.prongs import find_prongs
-from sthelix_geo.helix.sectors import SEEN, sector_radii, see_past_cuts
+from sthelix_geo.helix.origin import origin_rows, spreads_in_place
+from sthelix_geo.helix.prongs import Observations, find_prongs
+from sthelix_geo.helix.sectors import sector_radii
+from sthelix_geo.helix.visibility import SectorView, see_past_cuts
 from sthelix_geo.helix.wedges import wedge_rings
 from sthelix_geo.options.helixes import ProngOptions
+from sthelix_geo.schema.outline_table import RESOLUTION_PIXELS
+
+_FITTED_ORIGIN_RESOLUTIONS = 2  # an origin that was fitted errs by as much again as the outline
+
+# The farthest point of an advance may lie along an edge, as where an outline closes over a bay. So edges are cut into
+# pieces: shorter ones find it more exactly, and take longer.
+_PIECES_PER_ROOT_AREA = 40
+_MAX_PIECES_PER_EXTENT = 400  # for a long, thin outline
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,16 @@ class Growth:
     prongs: dict[str, np.ndarray]
     fixed: np.ndarray
     wedges: Rings
+
+
+class _Origins(NamedTuple):
+    """The points that growth is measured from. Each is the centre of an equal-area plane."""
+
+    lon: np.ndarray
+    lat: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "_Origins":
+        return _Origins(self.lon[rows], self.lat[rows])
 
 
 def measure_growth(
@@ -38,61 +58,87 @@ def measure_growth(
     options: ProngOptions,
 ) -> Growth:
     """Measure whole objects, whose outlines are the groups of ``offsets``. ``cuts`` is None for a whole outline."""
-    draped, owner, surface = Draped.polygons(outlines, ground), owners(offsets), ground.surface
+    draped = Draped.polygons(outlines, ground)
     area, lon, lat = draped.centres()
     if options.origin == "auto":
         fixed = spreads_in_place(outlines, area, lon, lat, offsets, ground)
     else:
         fixed = np.full(len(offsets) - 1, options.origin == "fixed")
-    # Areas are rounded, so that which of several equal outlines is the smallest does not hang on the CRS.
-    smallest = argmax_by(-np.round(area / np.minimum.reduceat(area, offsets[:-1])[owner], 5), offsets)
-    source = np.where(fixed[owner], smallest[owner], np.arange(len(area)))
-    origin = lon[source], lat[source]
-    rings, whole = draped.about(*origin), shapely.is_missing(cuts)
+    origins = _Origins(lon, lat).take(origin_rows(area, offsets, fixed))
+    rings = draped.about(origins.lon, origins.lat)
+
     radii = sector_radii(rings, options.sectors, area)
-    state, shift = np.full(radii.shape, SEEN, np.int64), np.zeros((len(area), 2))
-    if not whole.all():
-        cut_lines = Draped.lines(cuts, ground, outlines).about(*origin)
-        radii, state, shift = see_past_cuts(rings, cut_lines, radii, offsets, fixed, resolution)
-    noise = np.where(shift.any(axis=1), 2 * resolution, resolution)  # an origin that was fitted errs as much again
-    prongs = find_prongs(
-        radii, state, whole, seconds, offsets, change=options.change, resolution=noise, against=options.against
+    is_whole = shapely.is_missing(cuts)
+    if is_whole.all():
+        view = SectorView.unobstructed(radii)
+    else:
+        cut_lines = Draped.lines(cuts, ground, outlines).about(origins.lon, origins.lat)
+        view = see_past_cuts(rings, cut_lines, radii, offsets, fixed=fixed, resolution=resolution)
+
+    is_fitted = view.shift.any(axis=1)
+    observed = Observations(
+        state=view.state,
+        is_whole=is_whole,
+        seconds=seconds,
+        resolution=np.where(is_fitted, _FITTED_ORIGIN_RESOLUTIONS * resolution, resolution),
+        offsets=offsets,
     )
-    origin_lon, origin_lat = origin[0][prongs.row], origin[1][prongs.row]
-    if len(moved := np.flatnonzero(shift[prongs.row].any(axis=1))):
-        planes = surface.planes(origin_lon[moved], origin_lat[moved])
-        origin_lon[moved], origin_lat[moved] = surface.from_planes(
-            shift[prongs.row[moved]], np.arange(len(moved) + 1), planes
-        )
-    spreading = np.flatnonzero(fixed[owner] & (np.arange(len(area)) > offsets[owner]))
-    advance, azimuth = np.full((2, len(area)), np.nan)
-    if len(spreading):
-        advance[spreading], azimuth[spreading] = _spread(rings, spreading, area, resolution, origin, ground)
+    prongs = find_prongs(view.radii, observed, change_pct=options.change, against=options.against)
+    prong_origins = _shifted(origins.take(prongs.row), view.shift[prongs.row], ground.surface)
+
+    spreading = _spreading_rows(offsets, fixed)
+    advance_m, spread_az = _spread(rings, spreading, area, resolution, origins, ground.surface)
     return Growth(
-        {"area_m2": area, "lon": lon, "lat": lat, "advance_m": advance, "spread_az": azimuth},
-        {"row": prongs.row, **prongs.fields, "origin_lon": origin_lon, "origin_lat": origin_lat},
-        fixed,
-        wedge_rings(prongs, options.sectors, options.wedge == "band"),
+        outlines={"area_m2": area, "lon": lon, "lat": lat, "advance_m": advance_m, "spread_az": spread_az},
+        prongs={"row": prongs.row, **prongs.fields, "origin_lon": prong_origins.lon, "origin_lat": prong_origins.lat},
+        fixed=fixed,
+        wedges=wedge_rings(prongs, band=options.wedge == "band"),
     )
+
+
+def _shifted(origins: _Origins, shift: np.ndarray, surface: Surface) -> _Origins:
+    """The origins, each moved in place by its ``shift`` in metres east and north."""
+    moved = np.flatnonzero(shift.any(axis=1))
+    if len(moved):
+        planes = surface.planes(origins.lon[moved], origins.lat[moved])
+        one_point_each = np.arange(len(moved) + 1)
+        origins.lon[moved], origins.lat[moved] = surface.from_planes(shift[moved], one_point_each, planes)
+    return origins
+
+
+def _spreading_rows(offsets: np.ndarray, fixed: np.ndarray) -> np.ndarray:
+    """The outlines that have a spread: all but the first of each object that has a fixed origin."""
+    is_spreading = fixed[owners(offsets)]
+    is_spreading[offsets[:-1]] = False
+    return np.flatnonzero(is_spreading)
 
 
 def _spread(
-    rings: Rings,
-    rows: np.ndarray,
-    area: np.ndarray,
-    resolution: np.ndarray,
-    origin: tuple[np.ndarray, np.ndarray],
-    ground: Ground,
+    rings: Rings, rows: np.ndarray, area: np.ndarray, resolution: np.ndarray, origins: _Origins, surface: Surface
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The length and true azimuth of the farthest advance of each of ``rows`` from the outline before it."""
+    """The length and true azimuth of each outline's farthest advance from the one before. NaN but for ``rows``."""
+    length_m = np.full(len(area), np.nan)
+    azimuth = np.full(len(area), np.nan)
+    if not len(rows):
+        return length_m, azimuth
+
     needed = np.union1d(rows - 1, rows)
-    rings = rings.take(needed)
+    dense = _with_short_edges(rings.take(needed), area[needed])
+    pixel_m = resolution[rows] / RESOLUTION_PIXELS
+    length_m[rows], ends = farthest_advance(dense, np.searchsorted(needed, rows), pixel_m)
+
+    # An advance that has a direction is measured again on the ground, because the plane keeps only areas true.
+    has_direction = ~np.isnan(ends).any(axis=1)
+    directed = rows[has_direction]
+    planes = surface.planes(origins.lon[directed], origins.lat[directed])
+    pair_offsets = 2 * np.arange(len(directed) + 1)
+    lon, lat = surface.from_planes(ends[has_direction].reshape(-1, 2), pair_offsets, planes)
+    azimuth[directed], _, length_m[directed] = surface.between(lon[::2], lat[::2], lon[1::2], lat[1::2])
+    return length_m, azimuth
+
+
+def _with_short_edges(rings: Rings, area: np.ndarray) -> Rings:
     low, high = rings.bounds()
-    # The farthest point may lie along an edge, as where an outline closes over a bay.
-    rings = rings.densified(np.maximum(np.sqrt(area[needed]) / 40, (high - low).max(axis=1) / 400))
-    length, ends = farthest_advance(rings, np.searchsorted(needed, rows), resolution[rows] / 1.5)
-    aimed, azimuth = np.flatnonzero(~np.isnan(ends).any(axis=1)), np.full(len(rows), np.nan)
-    planes = ground.surface.planes(origin[0][rows[aimed]], origin[1][rows[aimed]])
-    lon, lat = ground.surface.from_planes(ends[aimed].reshape(-1, 2), np.arange(0, 2 * len(aimed) + 1, 2), planes)
-    azimuth[aimed], _, length[aimed] = ground.surface.between(lon[::2], lat[::2], lon[1::2], lat[1::2])
-    return length, azimuth
+    extent = (high - low).max(axis=1)
+    longest_edge = np.maximum(np.sqrt(area) / _PIECES_PER_ROOT_AREA, extent / _MAX_PIECES_PER_EXTENT)
+    return rings.densified(longest_edge)

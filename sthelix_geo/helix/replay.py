@@ -11,8 +11,7 @@ import numpy as np
 
 from sthelix_geo._core.compiled import inner, kernel
 from sthelix_geo._core.ragged import ranges
-
-FULL_CIRCLE_DEG = 360
+from sthelix_geo._core.units import FULL_TURN_DEG
 
 FLOOR_SHARE = 0.25
 """The floor, as a share of the model's equivalent radius. Stored prongs depend on it, so it must never change."""
@@ -36,21 +35,21 @@ class SectorRuns(NamedTuple):
     @classmethod
     def from_azimuths(cls, az_from: np.ndarray, az_to: np.ndarray, sectors: int) -> "SectorRuns":
         """The runs of stored prongs, from their fields of these names."""
-        first = np.round(az_from * sectors / FULL_CIRCLE_DEG).astype(np.int64)
-        end = np.round(az_to * sectors / FULL_CIRCLE_DEG).astype(np.int64)
+        first = np.round(az_from * sectors / FULL_TURN_DEG).astype(np.int64)
+        end = np.round(az_to * sectors / FULL_TURN_DEG).astype(np.int64)
         span = (end - first - 1) % sectors + 1  # a run that ends where it begins is the whole circle
         return cls(first, span, sectors)
 
     @property
     def az_from(self) -> np.ndarray:
         """The azimuth at which each run begins. North is 0."""
-        return self.first * FULL_CIRCLE_DEG / self.sectors
+        return self.first * FULL_TURN_DEG / self.sectors
 
     @property
     def az_to(self) -> np.ndarray:
         """The azimuth at which each run ends. North is 360."""
         last = (self.first + self.span - 1) % self.sectors
-        return (last + 1) * FULL_CIRCLE_DEG / self.sectors
+        return (last + 1) * FULL_TURN_DEG / self.sectors
 
     def covered_sectors(self) -> np.ndarray:
         """The sectors of all the runs, end to end."""

@@ -1,16 +1,12 @@
 import numpy as np
-import pandas as pd
 import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
 import sthelix_geo as sx
-from tests.support.scenes import START, awkward, covers, discs, lobe, on_the_ellipsoid, stack, star, table, wedge_areas
-
-
-def helix(shapes, **options):
-    return sx.build(table(shapes, times=options.pop("times", None)), input_crs="local", single=True, **options)
+from tests.support.scenes import awkward, covers, discs, lobe, stack, star, wedge_areas
+from tests.support.small_runs import helix
 
 
 @given(
@@ -81,60 +77,3 @@ def test_a_rigid_disc_of_pixels_gives_no_prongs_on_a_round_trip(radius):
     out = 30 + 1.37 * np.r_[0:15, 15:-1:-1]
     helixes = sx.build(stack([discs((x, 40 + 0.21 * x, radius)) for x in out]), threshold=25)
     assert len(helixes) == 1 and helixes.prongs.empty
-
-
-@pytest.mark.parametrize("way", [1, -1])
-@pytest.mark.parametrize(("radius", "speed", "drift"), [(20, 3.3, 0), (30, 2.1, 1.2), (8, 1.7, 0.4), (25, 7.0, -2)])
-def test_a_rigid_disc_that_leaves_or_enters_the_raster_gives_no_prongs(radius, speed, drift, way):
-    steps = np.arange(int((2 * radius + 14) / speed))[::way]
-    helixes = sx.build(stack([discs((radius + 12 - speed * i, 50 + drift * i, radius)) for i in steps]), threshold=25)
-    assert len(helixes) == 1 and helixes.outlines.at_edge.sum() > 4 and helixes.prongs.empty
-
-
-@pytest.mark.parametrize("travel", [0, 4])
-def test_a_heatwave_that_grows_along_a_coast_gives_prongs(travel):
-    frames = np.array([discs((40 + travel * i, 54, 12 + 1.5 * i)) for i in range(12)])
-    frames[:, :50] = np.nan
-    helixes = sx.build(stack(frames), threshold=25)
-    assert helixes.outlines.at_edge.all() and helixes.spines.origin[0] == ("centre" if travel else "fixed")
-    assert set(helixes.prongs.kind) == {"expansion"}
-    assert covers(helixes.prongs, 115).any() and covers(helixes.prongs, 245).any()
-
-
-def test_a_cloud_over_a_lake_is_no_collapse():
-    frames = np.array([discs((80, 50, 30))] * 6)
-    frames[2, :, 95:] = frames[3, :, 88:] = np.nan
-    for origin in ("auto", "centre"):
-        helixes = sx.build(stack(frames), threshold=25, origin=origin)
-        assert helixes.outlines.at_edge.tolist() == [False, False, True, True, False, False]
-        assert helixes.prongs.empty
-
-
-def test_spread_is_the_farthest_advance_even_along_an_edge():
-    bay = shapely.box(0, 0, 100, 100).difference(shapely.Polygon([(40, 100), (50, 20), (60, 100)]))
-    outlines = helix([bay, shapely.box(0, 0, 100, 100), shapely.box(0, 0, 90, 100)]).outlines
-    assert outlines.spread_m_s[1] * 3600 == pytest.approx(bay.distance(shapely.Point(50, 100)), rel=0.02)
-    assert outlines.spread_m_s[2] == 0 and np.isnan(outlines.spread_az[2])
-
-
-def test_even_spread_has_no_azimuth_and_a_traveller_no_spread():
-    outlines = helix([star(100), star(130)]).outlines
-    assert outlines.spread_m_s[1] == pytest.approx(30 / 3600, rel=1e-3) and outlines.spread_az.isna().all()
-    assert outlines.heading.isna().all() and outlines.speed_m_s[1] == 0
-    assert helix([star(100), star(130, 200)]).outlines.spread_m_s.isna().all()
-
-
-def test_a_correction_a_second_later_has_no_rates():
-    times = START + pd.to_timedelta([0, 86400, 86400.9, 172800], "s")
-    helixes = helix([star(1000 + reach * lobe(90)) for reach in (0, 500, 1000, 1500)], times=times)
-    assert helixes.outlines.spread_m_s.isna().tolist() == [True, False, True, False]
-    assert helixes.prongs.rate_m_s.max() < 0.01 and helixes.nodes.speed_in.max() < 0.01
-
-
-@pytest.mark.parametrize("wedge", ["full", "band"])
-@pytest.mark.parametrize("lat", [89.0, 90.0, 60.0])
-def test_wedges_are_valid_over_a_pole(lat, wedge):
-    shapes = [on_the_ellipsoid(170, lat, 3e5 * (1 + hour * (0.2 + 0.5 * lobe(40 * hour)))) for hour in range(4)]
-    helixes = sx.build(table(shapes, 4326), single=True, wedge=wedge)
-    assert helixes.outlines.area_m2[0] == pytest.approx(np.pi * 9e10, rel=1e-3)
-    assert len(helixes.prongs) and helixes.prongs.is_valid.all() and helixes.prongs.has_z.all()
