@@ -12,7 +12,7 @@ from sthelix_geo._core.shapes.rings import Rings
 from sthelix_geo.ground import Ground, Surface
 from sthelix_geo.ground.measure import Draped
 from sthelix_geo.helix.origin import origin_rows, spreads_in_place
-from sthelix_geo.helix.prongs import Observations, find_prongs
+from sthelix_geo.helix.prongs import OutlineFacts, find_prongs
 from sthelix_geo.helix.sectors import sector_radii
 from sthelix_geo.helix.visibility import SectorView, see_past_cuts
 from sthelix_geo.helix.wedges import wedge_rings
@@ -76,7 +76,7 @@ def measure_growth(
         view = see_past_cuts(rings, cut_lines, radii, offsets, fixed=fixed, resolution=resolution)
 
     is_fitted = view.shift.any(axis=1)
-    observed = Observations(
+    observed = OutlineFacts(
         state=view.state,
         is_whole=is_whole,
         seconds=seconds,

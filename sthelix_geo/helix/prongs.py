@@ -17,7 +17,7 @@ from sthelix_geo.helix.replay import LEAST_FLOOR_M, SectorRuns, floor_of, radius
 from sthelix_geo.helix.visibility import HIDDEN, NEW
 
 
-class Observations(NamedTuple):
+class OutlineFacts(NamedTuple):
     """What is known of each outline beside its radii. An object's outlines are a group of ``offsets``."""
 
     state: np.ndarray  # of each sector: see `sthelix_geo.helix.visibility`
@@ -65,7 +65,7 @@ class _Memory(NamedTuple):
     last_seconds: np.ndarray
 
 
-def find_prongs(radii: np.ndarray, observed: Observations, *, change_pct: float, against: str) -> Prongs:
+def find_prongs(radii: np.ndarray, observed: OutlineFacts, *, change_pct: float, against: str) -> Prongs:
     """Compare each outline's sector ``radii`` with the ``model`` of its object, or with the ``previous`` outline."""
     found = _Findings(
         span=np.zeros(radii.shape, np.int64),
@@ -106,7 +106,7 @@ def _collect(found: _Findings) -> Prongs:
 
 @kernel(cost_us=5)
 def _compare(
-    flat_radii: np.ndarray, observed: Observations, change: float, against_previous: bool, found: _Findings
+    flat_radii: np.ndarray, observed: OutlineFacts, change: float, against_previous: bool, found: _Findings
 ) -> None:
     """Go through each object's outlines in order. The radii are flat because the kernel's cost is by the sector."""
     sectors = observed.state.shape[1]
@@ -169,7 +169,7 @@ def _adopt_seen_sectors(radii: np.ndarray, state: np.ndarray, row: int, model: n
 @innermost
 def _find_changes(
     radii: np.ndarray,
-    observed: Observations,
+    observed: OutlineFacts,
     row: int,
     change: float,
     memory: _Memory,

@@ -5,7 +5,7 @@ one object. Where several objects are in one blob, the largest is the *host* and
 
 `tracker` takes the snapshots in order, and `frame_step` does the work of each one:
 
-1. Predict where each track is (`kalman`, `neighbours`).
+1. Predict where each track is (`kalman`, `borrowing`).
 2. Find the blobs within its gate (`gating`), measure each pair (`evidence`) and score it (`candidates`).
 3. Take the best one-to-one assignment.
 4. Where several tracks are in one blob, let them share it (`passing`, `contact`) or merge them.

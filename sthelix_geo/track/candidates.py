@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sthelix_geo.track.borrowing import among_nearest
 from sthelix_geo.track.evidence import Evidence
 from sthelix_geo.track.gating import Gates
-from sthelix_geo.track.neighbours import among_nearest
 from sthelix_geo.track.overlap import Shapes
 from sthelix_geo.track.tracks import Tracks
 

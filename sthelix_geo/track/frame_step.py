@@ -11,12 +11,12 @@ from sthelix_geo.detect.snapshot import Snapshot
 from sthelix_geo.ground import Ground
 from sthelix_geo.schema.outline_table import RESOLUTION_PIXELS, Columns
 from sthelix_geo.track import kalman
+from sthelix_geo.track.borrowing import borrowed_velocity
 from sthelix_geo.track.candidates import Candidates, find_candidates
 from sthelix_geo.track.evidence import gather_evidence
 from sthelix_geo.track.gating import open_gates
 from sthelix_geo.track.lineage import MERGE, SPLIT, Event
 from sthelix_geo.track.map_units import metres_per_unit
-from sthelix_geo.track.neighbours import borrowed_velocity
 from sthelix_geo.track.overlap import Shapes
 from sthelix_geo.track.passing import Passage, find_passage
 from sthelix_geo.track.tracks import NO_HOST, STABLE_SHAPE_IOU, Tracks
