@@ -157,3 +157,13 @@ def test_a_job_gives_the_same_result_both_ways(job):
     assert plain.keys() == fast.keys()
     for name in plain:
         assert_identical(plain[name], fast[name], name)
+
+
+def test_the_jobs_run_every_kernel():
+    import_all_kernels()
+    unreached = set(compiled.KERNELS)
+    assert unreached
+    for job in JOBS:
+        _, interpreted = run(job, "python")
+        unreached -= interpreted
+    assert not unreached

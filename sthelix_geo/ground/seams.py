@@ -36,19 +36,19 @@ def shared_area(first: np.ndarray, second: np.ndarray, ground: Ground) -> np.nda
     other_west, _, other_east, _ = shapely.bounds(second).T
     for shift in ground.seam_shifts[1:]:
         meet = (other_west + shift < east) & (other_east + shift > west)
-        common = shapely.intersection(first[meet], shifted(second[meet], shift))
+        common = shapely.intersection(first[meet], _shifted(second[meet], shift))
         areas[meet] += shapely.area(common)
     return areas
 
 
-def shifted(geometries: np.ndarray, x: float) -> np.ndarray:
+def _shifted(geometries: np.ndarray, x: float) -> np.ndarray:
     """Copies, moved along x."""
     return shapely.transform(geometries, lambda xy: xy + np.array([x, 0.0]))
 
 
 def on_every_side(geometries: np.ndarray, ground: Ground) -> shapely.Geometry:
     """The union of the geometries and of their copies a turn of the world to the west and to the east."""
-    return shapely.union_all([shifted(geometries, shift) for shift in sorted(ground.seam_shifts)])
+    return shapely.union_all([_shifted(geometries, shift) for shift in sorted(ground.seam_shifts)])
 
 
 def drawn_box(west: float, south: float, east: float, north: float, ground: Ground) -> shapely.Geometry | None:
@@ -122,7 +122,7 @@ def _unwrapped(polygon: shapely.Geometry, ground: Ground) -> shapely.Geometry | 
         for ring in holes:
             hole = _enclosed_by(ring, ground)
             for shift in sorted(ground.seam_shifts):  # it may have come out on another side than its shell
-                piece = piece.difference(shifted(hole, shift))
+                piece = piece.difference(_shifted(hole, shift))
         pieces.append(piece)
     return as_multipolygon(shapely.union_all(pieces))
 

@@ -1,7 +1,11 @@
+import ast
+from pathlib import Path
+
 import numpy as np
 import pytest
 import shapely
 
+import sthelix_geo
 from sthelix_geo._core.shapes.rings import Rings
 from sthelix_geo.ground import Ground, seams
 
@@ -76,3 +80,15 @@ def test_parts_are_gathered_on_the_side_asked_for(near_x, west):
 def test_rings_are_gathered_beside_the_largest():
     low, high = seams.gather_rings(Rings.of_polygons(np.array([DIVIDED])), DEGREES).bounds()
     assert (low.tolist(), high.tolist()) == ([[170, 0]], [[185, 5]])
+
+
+def test_only_ground_reads_the_period():
+    package = Path(sthelix_geo.__file__).parent
+    readers = []
+    for file in package.rglob("*.py"):
+        if package / "ground" in file.parents:
+            continue
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Attribute) and node.attr in ("period", "quarter_turn"):
+                readers.append(f"{file.relative_to(package)}:{node.lineno}")
+    assert not readers
