@@ -12,7 +12,13 @@ from sthelix_geo.errors import InputError, LimitError, warn
 from sthelix_geo.io.tables.points import Fixes
 from sthelix_geo.movement.canvas import Canvas, time_column
 from sthelix_geo.movement.cases import Cases, cases_at
-from sthelix_geo.movement.reading_tracks import read_tracks, refuse_unused_reading, track_batches, unroll_batch
+from sthelix_geo.movement.reading_tracks import (
+    options_for_sources,
+    read_tracks,
+    refuse_unused_reading,
+    track_batches,
+    unroll_batch,
+)
 from sthelix_geo.movement.scale import median_step_s
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.movement import PredictOptions
@@ -80,9 +86,9 @@ def _read_input_and_training(source: Any, given: PredictOptions) -> tuple[Fixes,
         refuse_unused_reading(given, source)
         fixes = read_tracks(source, given)
         return fixes, fixes
-    refuse_unused_reading(given, source, given.train)
-    fixes = read_tracks(source, given)
-    training = read_tracks(given.train, given)
+    reading = options_for_sources(given, source, given.train)
+    fixes = read_tracks(source, reading)
+    training = read_tracks(given.train, reading)
     if training.ground.local != fixes.ground.local:
         raise InputError(f"`train` is in {training.ground.label} and the input in {fixes.ground.label}. Give one CRS.")
     return fixes, training

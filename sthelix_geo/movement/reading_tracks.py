@@ -11,7 +11,9 @@ import shapely
 
 from sthelix_geo._core.ragged import batches
 from sthelix_geo.helixset import HelixSet, read_input
+from sthelix_geo.io.formats import FORMATS, Content, InputFormat, format_in_memory, format_of, options_for_readers
 from sthelix_geo.io.results.stored import MetaKey, read_meta
+from sthelix_geo.io.sources import expand
 from sthelix_geo.io.tables.points import Fixes, read_points
 from sthelix_geo.movement.unrolled import UnrolledTracks, unroll
 from sthelix_geo.options.inputs import TableOptions
@@ -41,6 +43,16 @@ def refuse_unused_reading(options: TableOptions, *sources: Any, still_used: Coll
         options.refuse_chosen(names, "helixes")
 
 
+def options_for_sources(options: TableOptions, *sources: Any) -> TableOptions:
+    """The options with which to read each of several sources. One is refused only if it can apply to none of them."""
+    refuse_unused_reading(options, *sources)
+    format_options = {name for entry in FORMATS for name in entry.options}
+    if options.chosen.isdisjoint(format_options):
+        return options
+    tables = [source for source in sources if not _holds_helixes(source, options)]
+    return options_for_readers(options, [entry for source in tables for entry in _formats_of(source)])
+
+
 def track_batches(fixes: Fixes) -> list[slice]:
     """Batches of whole tracks. No tracks make one empty batch, so that the layers still get their fields."""
     return batches(fixes.offsets, _FIXES_AT_ONCE) or [slice(0, 0)]
@@ -57,6 +69,13 @@ def _only_item(source: Any) -> Any:
     """A command gives even one path as a list."""
     is_list_of_one = isinstance(source, list | tuple) and len(source) == 1
     return source[0] if is_list_of_one else source
+
+
+def _formats_of(source: Any) -> list[InputFormat]:
+    in_memory = format_in_memory(source, Content.TABLE)
+    if in_memory is not None:
+        return [in_memory]
+    return [format_of(file, Content.TABLE) for file in expand(source, frames=False)]
 
 
 def _holds_helixes(source: Any, options: TableOptions) -> bool:

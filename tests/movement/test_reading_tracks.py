@@ -83,11 +83,20 @@ def test_a_layer_can_be_chosen_only_in_a_file(helixes, helix_file):
         sg.patterns(helixes, layer="nodes")
 
 
+@pytest.mark.filterwarnings("ignore:There are too few fixes")
 def test_an_option_may_apply_to_the_input_or_to_the_training_tracks_alone(helixes):
     assert len(sg.predict(helixes, train=walks(3), id_field="id"))
     assert len(sg.predict(walks(3), train=helixes, id_field="id"))
     with pytest.raises(sg.OptionError, match="`id_field` cannot apply to helixes"):
         sg.predict(helixes, train=helixes, id_field="id")
+
+
+def test_an_option_of_one_format_is_refused_only_if_neither_source_takes_it(tmp_path):
+    source = walks(3)
+    source.to_file(tmp_path / "train.gpkg", layer="walks")
+    assert len(sg.predict(source, train=tmp_path / "train.gpkg", layer="walks", id_field="id"))
+    with pytest.raises(sg.OptionError, match="`layer` cannot apply"):
+        sg.predict(source, train=source, layer="walks", id_field="id")
 
 
 def test_a_scene_of_helixes_has_a_time_zone(helixes):
