@@ -87,7 +87,9 @@ def join_tracks(
 
     likely = np.flatnonzero((log_odds > 0) & (belief > _MIN_BELIEF))
     merit = np.ceil(log_odds[likely] * _MERIT_PER_LOG_ODDS)
-    chosen = likely[best_pairs(pairs.track[likely], pairs.next_track[likely], merit)]
+    # No search can take more steps than there are pairs, so the matching is the best one even in a dense crowd.
+    taken = best_pairs(pairs.track[likely], pairs.next_track[likely], merit, max_steps=len(merit) + 1)
+    chosen = likely[taken]
     return Joins(pairs.track[chosen], pairs.next_track[chosen], belief[chosen])
 
 

@@ -13,7 +13,7 @@ from sthelix_geo._core.ragged import batches
 from sthelix_geo.helixset import HelixSet, read_input
 from sthelix_geo.io.formats import FORMATS, Content, InputFormat, format_in_memory, format_of, options_for_readers
 from sthelix_geo.io.results.stored import MetaKey, read_meta
-from sthelix_geo.io.sources import expand
+from sthelix_geo.io.sources import expand, items_of
 from sthelix_geo.io.tables.points import Fixes, read_points
 from sthelix_geo.movement.unrolled import UnrolledTracks, unroll
 from sthelix_geo.options.inputs import TableOptions
@@ -67,8 +67,8 @@ def unroll_batch(fixes: Fixes, batch: slice) -> UnrolledTracks:
 
 def _only_item(source: Any) -> Any:
     """A command gives even one path as a list."""
-    is_list_of_one = isinstance(source, list | tuple) and len(source) == 1
-    return source[0] if is_list_of_one else source
+    items = items_of(source)
+    return items[0] if len(items) == 1 else source
 
 
 def _formats_of(source: Any) -> list[InputFormat]:

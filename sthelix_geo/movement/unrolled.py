@@ -51,13 +51,11 @@ class UnrolledTracks:
 
     def row_at(self, track: np.ndarray, time: np.ndarray) -> np.ndarray:
         """The last row of each track at or before each time, or else its first row."""
-        owner = np.broadcast_to(track, time.shape)
-        return last_before(self.rows[:, TIME], self.offsets, owner, time)
+        return last_before(self.rows[:, TIME], self.offsets, track, time)
 
     def points_at(self, track: np.ndarray, time: np.ndarray) -> np.ndarray:
         """Where tracks were at some times. A time outside a track's span gives its nearer end."""
-        owner = np.broadcast_to(track, time.shape)
-        before, after, share = bracket(self.rows[:, TIME], self.offsets, owner, time)
+        before, after, share = bracket(self.rows[:, TIME], self.offsets, track, time)
         start = self.points(before)
         return start + share * (self.points(after) - start)
 
