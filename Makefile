@@ -20,7 +20,7 @@ benchmark: $(VENV)/.with-benchmark
 	$(BIN)/python -m benchmarks
 
 docs: $(VENV)/.with-core
-	$(BIN)/python docs/make_options.py
+	$(BIN)/python -m docs.reference
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

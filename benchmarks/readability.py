@@ -1,4 +1,4 @@
-"""How dense the code is: ``python -m benchmarks.readability [--files] [PATH...]``. The figures are a mirror, not a limit.
+"""How dense the code is: ``python -m benchmarks.readability [--files] [PATH...]``.
 
 Blank lines, comments and docstrings are not counted as lines. A number is unnamed if it stands in a function's body and
 is not 0, 1 or 2. A public function is one that ``sthelix_geo`` exports, or a method of a class that it exports.

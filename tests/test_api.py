@@ -47,7 +47,7 @@ def test_every_public_name_exists():
 
 
 def test_the_classes_of_results_are_exported():
-    classes = {"HelixSet", "Arrival", "Description", "Strands", "Hierarchy", "Patterns", "Scores"}
+    classes = {"HelixSet", "Arrival", "Description", "Strands", "MeanShiftHierarchy", "Patterns", "Scores"}
     assert classes | {"MissingPackageError"} <= set(sx.__all__)
 
 

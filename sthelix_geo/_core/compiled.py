@@ -8,9 +8,12 @@ import functools
 import importlib.util
 import os
 import threading
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from types import FunctionType
 from typing import Any, NamedTuple, TypeVar, cast
 
 from sthelix_geo._core import progress
@@ -55,8 +58,7 @@ def kernel(cost_us: float) -> Callable[[Function], Function]:
 
     ``cost_us`` is roughly what plain Python spends on each row of the first argument. Kernels are interpreted until
     those costs add up to the cost of loading numba, so a small job never loads it. Both ways must give the same
-    result: do arithmetic in int64 and float64 only. numba's cache notices edits to the kernel's own file alone, so
-    after editing an `inner` function that lives elsewhere, delete the cache in ``__pycache__``.
+    result: do arithmetic in int64 and float64 only.
     """
 
     def decorate(function: Function) -> Function:
@@ -139,7 +141,22 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
             forceinline=not called.counts_references,
         )
         register(called.function)
+    # numba names a cache after its function, and notices edits to that function's own file alone.
+    function.__qualname__ = f"{function.__name__}_{_fingerprint(function):08x}"
     return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+
+
+@functools.cache
+def _fingerprint(function: Callable[..., Any]) -> int:
+    """A checksum of a function's file, and of the functions and numbers that it names, wherever they are defined."""
+    checksum = zlib.crc32(Path(function.__code__.co_filename).read_bytes())
+    for name in function.__code__.co_names:
+        named = function.__globals__.get(name)
+        if isinstance(named, FunctionType):
+            named = _fingerprint(named)
+        if isinstance(named, int | float):
+            checksum = zlib.crc32(repr(named).encode(), checksum)
+    return checksum
 
 
 @functools.cache

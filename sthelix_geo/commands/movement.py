@@ -69,7 +69,8 @@ def _predictions_summary(predictions: "pd.DataFrame", coverage_pct: float) -> st
 
 
 def _learn(points: Any, *, output: str, overwrite: bool, **options: Any) -> str:
-    from sthelix_geo.io.results.writing import check_target, locked
+    from sthelix_geo.io.results.locks import locked
+    from sthelix_geo.io.results.writing import check_target
     from sthelix_geo.movement import Scene
 
     append = LearnCommandOptions.parse(options).append
@@ -113,7 +114,7 @@ def _score(scene_path: str, points: Any, *, output: str, overwrite: bool, **opti
 
 
 def _label(scene_path: str, **options: Any) -> str:
-    from sthelix_geo.io.results.writing import locked
+    from sthelix_geo.io.results.locks import locked
     from sthelix_geo.movement import Scene
 
     if not Path(scene_path).exists():
@@ -128,8 +129,9 @@ def _label(scene_path: str, **options: Any) -> str:
 
 def _paths_in(source: Any) -> list[Path]:
     """The paths among one source or a list of them."""
-    items = source if isinstance(source, list | tuple) else [source]
-    return [Path(item) for item in items if isinstance(item, str | os.PathLike)]
+    from sthelix_geo.io.sources import items_of
+
+    return [Path(item) for item in items_of(source) if isinstance(item, str | os.PathLike)]
 
 
 _POINTS = Argument("points", "points", "Fixes: a CSV, a GPX, any layer of points, or a file of helixes.", many=True)

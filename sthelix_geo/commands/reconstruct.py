@@ -46,9 +46,9 @@ def _arrival(source: str, *, output: str, overwrite: bool, **options: Any) -> st
     import numpy as np
 
     from sthelix_geo.helixset import read_input
-    from sthelix_geo.reconstruct.arrival import check_raster_target
+    from sthelix_geo.io.rasters.geotiff import check_geotiff_target
 
-    check_raster_target(output, overwrite, (Path(source),))
+    check_geotiff_target(output, overwrite=overwrite, inputs=[Path(source)])
     arrival = read_input(source).arrival_times(**options)
     arrival.to_file(output, overwrite=overwrite)
     height, width = arrival.values.shape

@@ -83,7 +83,7 @@ COMMANDS = (
             "strands": "sthelix_geo.video",
             "Strands": "sthelix_geo.video",
             "mean_shift": "sthelix_geo.video.segmentation.meanshift",
-            "Hierarchy": "sthelix_geo.video.segmentation.meanshift",
+            "MeanShiftHierarchy": "sthelix_geo.video",
         },
         qgis=(
             QgisAlgorithm(

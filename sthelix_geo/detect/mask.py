@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sthelix_geo.detect.fills import GLANCE_SIDE, sample_values, undeclared_nodata  # noqa: F401
+from sthelix_geo.detect.fills import GLANCE_SIDE, sample_values
 from sthelix_geo.detect.runlength import Runs
 from sthelix_geo.errors import LimitError
 from sthelix_geo.io.rasters.pixels import Pixels

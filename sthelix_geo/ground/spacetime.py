@@ -1,9 +1,5 @@
 """Geometry whose Z is time. It is projected in 2-D and Z is attached last, since a datum shift reads Z as height."""
 
-from collections.abc import Mapping
-from typing import Any
-
-import geopandas as gpd
 import numpy as np
 import shapely
 
@@ -57,8 +53,3 @@ def lines(ground: Ground, x: np.ndarray, y: np.ndarray, z: np.ndarray, offsets: 
     last_rows = offsets[1:] - 1
     vertices[last_rows[is_still], 0] += _NUDGE_M / ground.unit_m
     return shapely.linestrings(vertices, indices=owners(offsets))
-
-
-def layer(columns: Mapping[str, Any], geometry: np.ndarray, ground: Ground) -> gpd.GeoDataFrame:
-    """A GeoDataFrame of columns and geometries that are already in the ground's CRS."""
-    return gpd.GeoDataFrame(dict(columns), geometry=gpd.array.GeometryArray(geometry, crs=ground.crs))

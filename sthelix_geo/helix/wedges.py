@@ -104,7 +104,7 @@ def _close_rings(xy: np.ndarray, starts: np.ndarray) -> None:
 
 
 def wedge_polygons(
-    rings: Rings, lon: np.ndarray, lat: np.ndarray, near_x: np.ndarray, z: np.ndarray, ground: Ground, band: bool
+    rings: Rings, lon: np.ndarray, lat: np.ndarray, near_x: np.ndarray, z: np.ndarray, ground: Ground, *, band: bool
 ) -> np.ndarray:
     """The wedges as valid PolygonZ on the map: each about its origin, on the side of the seam nearest to ``near_x``."""
     offsets = rings.offsets

@@ -116,7 +116,7 @@ def _unreadable_error(text: str, time_format: str | None, where: str) -> InputEr
         return InputError(f"{where}: {text!r} does not fit `time_format` {time_format}. Correct one of them.")
     remedy = "Correct it, or give `time_format`, such as %d/%m/%Y %H:%M"
     if re.search(_ENDS_IN_ZONE_LETTERS, text):
-        remedy = "Letters name no one zone: take them off and give `timezone`, or write offsets such as -06:00"
+        remedy = "Such letters can mean several zones. Remove them and give `timezone`, or write offsets such as -06:00"
     return InputError(f"{where}: {text!r} is not a time that can be read. {remedy}.")
 
 

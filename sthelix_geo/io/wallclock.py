@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 
 from sthelix_geo._core.times import MISSING, to_micros
-from sthelix_geo._core.units import SECONDS_PER_DAY, WHOLE_MICROS_PER_S
+from sthelix_geo._core.units import MICROS_PER_DAY
 from sthelix_geo.errors import InputError
 from sthelix_geo.options.zones import parse_zone
-
-MICROS_PER_DAY = SECONDS_PER_DAY * WHOLE_MICROS_PER_S
 
 
 def wall_clock_to_utc(micros: np.ndarray, timezone: str | None, what: str, groups: np.ndarray | None) -> np.ndarray:

@@ -6,8 +6,18 @@ import re
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-SECONDS = {"ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0, "week": 604800.0, "year": 31556952.0}
-"""The length of each unit. A year is the mean one of the Gregorian calendar, 365.2425 days."""
+from sthelix_geo._core import units
+
+SECONDS = {
+    "ms": 1e-3,
+    "s": 1.0,
+    "min": float(units.SECONDS_PER_MINUTE),
+    "h": float(units.SECONDS_PER_HOUR),
+    "d": float(units.SECONDS_PER_DAY),
+    "week": float(units.SECONDS_PER_WEEK),
+    "year": float(units.SECONDS_PER_YEAR),
+}
+"""The length of each unit."""
 
 _MONTHS_PER_YEAR = 12
 _MONTH_S = SECONDS["year"] / _MONTHS_PER_YEAR

@@ -112,7 +112,7 @@ def _wedges(observed: Observations, measured: Measurements, options: HelixOption
             observed.near_x[rows],
             observed.z(rows),
             observed.output,
-            options.wedge == "band",
+            band=options.wedge == "band",
         )
 
     # A polygon costs more to send than to draw, so this work stays off any cluster.

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 
 from sthelix_geo._core.units import FULL_TURN_DEG, HALF_TURN_DEG, QUARTER_TURN_DEG
-from sthelix_geo.detect.mask import undeclared_nodata
+from sthelix_geo.detect.fills import undeclared_nodata
 from sthelix_geo.errors import SthelixWarning
 from sthelix_geo.io.rasters.pixels import Frame
 from sthelix_geo.io.sources import items_of

@@ -118,7 +118,7 @@ class Arrival:
         Path
             The file that was written.
         """
-        check_raster_target(path, overwrite, self.files)
+        check_geotiff_target(path, overwrite=overwrite, inputs=self.files)
         with whole_file(path, overwrite=overwrite, inputs=self.files) as draft:
             write_geotiff(
                 draft,
@@ -131,11 +131,6 @@ class Arrival:
                 tiled=True,
             )
         return Path(path)
-
-
-def check_raster_target(path: str | os.PathLike[str], overwrite: bool, inputs: tuple[Path, ...] = ()) -> None:
-    """Refuse a name that an `Arrival` cannot be written to."""
-    check_geotiff_target(path, overwrite=overwrite, inputs=inputs)
 
 
 def arrival_times(helixes: HelixSet, options: ArrivalOptions) -> Arrival:

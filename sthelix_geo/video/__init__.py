@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sthelix_geo.video.segmentation.finding import Strands, strands
-    from sthelix_geo.video.segmentation.hierarchy import Hierarchy, MeanShiftLevel
+    from sthelix_geo.video.segmentation.hierarchy import MeanShiftHierarchy, MeanShiftLevel
     from sthelix_geo.video.snakes.following import follow
 
-__all__ = ["Hierarchy", "MeanShiftLevel", "Strands", "follow", "strands"]
+__all__ = ["MeanShiftHierarchy", "MeanShiftLevel", "Strands", "follow", "strands"]
 
 # Each name is loaded on first use, so that `mean_shift`, which needs only numpy, does not load geopandas.
 _MODULE_OF = {
-    "Hierarchy": "segmentation.hierarchy",
+    "MeanShiftHierarchy": "segmentation.hierarchy",
     "MeanShiftLevel": "segmentation.hierarchy",
     "Strands": "segmentation.finding",
     "strands": "segmentation.finding",

@@ -12,7 +12,7 @@ from sthelix_geo import __version__
 from sthelix_geo.commands.plugin_zip.algorithms import all_algorithms
 from sthelix_geo.errors import OutputError
 from sthelix_geo.io.results.atomic import whole_file
-from sthelix_geo.io.results.styles.by_layer import RAMPS
+from sthelix_geo.io.results.styles.helixes import RAMPS
 from sthelix_geo.io.results.styles.qml import SIGNATURE
 
 _PACKAGE = Path(__file__).parent.parent.parent

@@ -6,15 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sthelix_geo._core import progress
+from sthelix_geo._core.units import MICROS_PER_DAY
 from sthelix_geo.errors import InputError, warn
 from sthelix_geo.io.formats import Content, InputFormat, format_in_memory, format_of, options_for_readers
 from sthelix_geo.io.rasters.frametimes import frame_times
-from sthelix_geo.io.rasters.pixels import Frame, GridCache, ModelCalendar, Pixels, UnreadableFrameError
+from sthelix_geo.io.rasters.pixels import Frame, GridCache, ModelCalendar, UnreadableFrameError
 from sthelix_geo.io.sources import expand
-from sthelix_geo.io.wallclock import MICROS_PER_DAY
 from sthelix_geo.options.inputs import FrameOptions
-
-__all__ = ["Frame", "Pixels", "open_frames"]
 
 
 class _Input(NamedTuple):

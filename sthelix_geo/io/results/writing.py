@@ -9,18 +9,15 @@ import pandas as pd
 
 from sthelix_geo import __version__
 from sthelix_geo.errors import OutputError, need
-from sthelix_geo.io.results.atomic import refuse_loss, staging, whole_file
+from sthelix_geo.io.results.atomic import refuse_loss, staging
 from sthelix_geo.io.results.columns import UNKNOWN_GEOMETRY, fields_of, has_geometry
 from sthelix_geo.io.results.filesets import files_to_replace
 from sthelix_geo.io.results.geopackage import write_geopackage
 from sthelix_geo.io.results.geoparquet import write_geoparquet
-from sthelix_geo.io.results.locks import locked
 from sthelix_geo.io.results.shapefile import write_shapefiles
 from sthelix_geo.io.results.stored import LayerEntry, MetaKey, is_file_set
 from sthelix_geo.io.results.versions import format_version
 from sthelix_geo.schema import ResultKind
-
-__all__ = ["check_target", "locked", "whole_file", "write_layers"]
 
 
 class _Writer(Protocol):

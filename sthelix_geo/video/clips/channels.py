@@ -1,7 +1,6 @@
 """Which bands of a source are read, and how they become the channels of one frame."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 
@@ -35,13 +34,6 @@ def chosen_bands(options: ClipOptions, count: int, source_name: str, default: li
     raise OptionError(f"{option} cannot be {text}: {source_name} has bands 1 to {count}. Give numbers such as 3,2,1.")
 
 
-def with_nodata(band: Pixels, nodata: float | None) -> Pixels:
-    """The band with the user's ``nodata`` beside any that it declares."""
-    if nodata is None:
-        return band
-    return replace(band, fills=(*band.fills, nodata))
-
-
 def stack_bands(bands: list[Pixels]) -> np.ndarray:
     """Bands as the channels of one frame.
 
@@ -65,4 +57,4 @@ def pick_channels(picture: np.ndarray, bands: list[int], nodata: float | None) -
     if picture.dtype == np.uint8 and nodata is None and bands == all_bands(picture.shape[2]):
         return picture
     chosen = [Pixels(picture[..., band - 1]) for band in bands]
-    return stack_bands([with_nodata(band, nodata) for band in chosen])
+    return stack_bands([band.with_fill(nodata) for band in chosen])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sthelix_geo.errors import InputError, LimitError, OptionError
-from sthelix_geo.io.sources import expand
+from sthelix_geo.io.sources import expand, items_of
 from sthelix_geo.options.video import ClipOptions
 from sthelix_geo.video.clips.clip import Clip
 from sthelix_geo.video.clips.movie import VIDEO_ENDINGS
@@ -49,7 +49,7 @@ def _whole_clip(source: Any, options: ClipOptions) -> Clip:
         return array_clip(source, options)
     if hasattr(source, "dims"):
         return xarray_clip(source, options)
-    items = source if isinstance(source, list | tuple) else [source]
+    items = items_of(source)
     if items and all(isinstance(item, np.ndarray) for item in items):
         return array_clip(_stack_frames(items), options)
 

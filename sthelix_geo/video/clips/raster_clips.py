@@ -17,13 +17,13 @@ from sthelix_geo.errors import InputError
 from sthelix_geo.ground.grid import Grid
 from sthelix_geo.ground.locate import resample
 from sthelix_geo.io.formats import NETCDF, Content, format_of, refuse_foreign_options
-from sthelix_geo.io.rasters.frames import Frame, open_frames
+from sthelix_geo.io.rasters.frames import open_frames
 from sthelix_geo.io.rasters.frametimes import frame_times, times_from_names
 from sthelix_geo.io.rasters.gdal import open_raster, raster_frames, read_band
-from sthelix_geo.io.rasters.pixels import GridCache, Pixels, UnreadableFrameError
+from sthelix_geo.io.rasters.pixels import Frame, GridCache, Pixels, UnreadableFrameError
 from sthelix_geo.options import Duration
 from sthelix_geo.options.video import ClipOptions
-from sthelix_geo.video.clips.channels import chosen_bands, stack_bands, with_nodata
+from sthelix_geo.video.clips.channels import chosen_bands, stack_bands
 from sthelix_geo.video.clips.clip import Clip, loader_of
 from sthelix_geo.video.clips.plain_clips import undated_times
 from sthelix_geo.video.clips.stretch import RGB_CHANNELS, is_grey_or_rgb
@@ -187,7 +187,7 @@ def _any_has_date(names: list[str], options: ClipOptions) -> bool:
 def _read_picture(path: Path, bands: list[int], nodata: float | None, own_grid: Grid, clip_grid: Grid) -> np.ndarray:
     try:
         with open_raster(path) as file:
-            channels = [with_nodata(read_band(file, band), nodata) for band in bands]
+            channels = [read_band(file, band).with_fill(nodata) for band in bands]
             palette = file.colormap(1) if file.colorinterp[0].name == "palette" else None
     except OSError as error:
         raise _unreadable(path, error) from None

@@ -14,7 +14,7 @@ from sthelix_geo._core.parallel import in_order
 from sthelix_geo._core.spool import Spool
 from sthelix_geo.errors import LimitError, listed, warn
 from sthelix_geo.helixset import HelixSet
-from sthelix_geo.io.results.writing import whole_file
+from sthelix_geo.io.results.atomic import whole_file
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.video import LabelRasterOptions, StrandLevelOptions, StrandOptions
 from sthelix_geo.pipeline.assemble import helixes_from_outlines

@@ -30,7 +30,7 @@ class MeanShiftLevel:
 
 
 @dataclass(frozen=True)
-class Hierarchy:
+class MeanShiftHierarchy:
     """The nested clusterings that `mean_shift` finds.
 
     Attributes
@@ -131,4 +131,4 @@ class Hierarchy:
 
     def __repr__(self) -> str:
         passes = ", ".join(f"{len(level.centres):,} at {level.radius:.3g}" for level in self.levels)
-        return f"<Hierarchy of {len(self.leaves):,} points; clusters by radius: {passes}>"
+        return f"<MeanShiftHierarchy of {len(self.leaves):,} points; clusters by radius: {passes}>"

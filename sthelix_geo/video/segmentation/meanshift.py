@@ -12,7 +12,7 @@ from sthelix_geo.errors import InputError, LimitError, OptionError
 from sthelix_geo.options import keywords_from
 from sthelix_geo.options.video import MeanShiftOptions
 from sthelix_geo.video.segmentation.group_means import means_by
-from sthelix_geo.video.segmentation.hierarchy import Hierarchy, MeanShiftLevel
+from sthelix_geo.video.segmentation.hierarchy import MeanShiftHierarchy, MeanShiftLevel
 from sthelix_geo.video.segmentation.kdtree import KdTree, build_tree, pool
 from sthelix_geo.video.segmentation.modes import assign_leaders, climb
 
@@ -30,7 +30,7 @@ class _WeightedPoints(NamedTuple):
 
 
 @keywords_from(MeanShiftOptions)
-def mean_shift(points: ArrayLike, *, weights: ArrayLike | None = None, **options: Any) -> Hierarchy:
+def mean_shift(points: ArrayLike, *, weights: ArrayLike | None = None, **options: Any) -> MeanShiftHierarchy:
     """Cluster points by hierarchical mean shift with a flat kernel.
 
     Each pass clusters the centres of the pass before, with a larger radius. The last pass has the ``radius`` that you
@@ -45,7 +45,7 @@ def mean_shift(points: ArrayLike, *, weights: ArrayLike | None = None, **options
 
     Returns
     -------
-    Hierarchy
+    MeanShiftHierarchy
         The clusters of every pass. Its ``labels`` and ``centres`` are those of the last.
 
     Examples
@@ -65,12 +65,12 @@ def mean_shift(points: ArrayLike, *, weights: ArrayLike | None = None, **options
 
 def build_hierarchy(
     points: np.ndarray, weights: np.ndarray, radii: list[float], *, pool_radius: float, threads: int | None
-) -> Hierarchy:
+) -> MeanShiftHierarchy:
     """`mean_shift` for input that has been checked. Points that fit in a ball of ``pool_radius`` start as one."""
     if not len(points):
         no_clusters = np.empty(0, int)
         empty_levels = tuple(MeanShiftLevel(radius, points, weights, no_clusters) for radius in radii)
-        return Hierarchy(no_clusters, empty_levels)
+        return MeanShiftHierarchy(no_clusters, empty_levels)
 
     leaves = pool(points, pool_radius)
     pooled = _WeightedPoints(means_by(leaves, points, weights), np.bincount(leaves, weights))
@@ -83,7 +83,7 @@ def build_hierarchy(
         level = _one_pass(seeds, sample, radius, threads)
         levels.append(level)
         seeds = _WeightedPoints(level.centres, level.weights)
-    return Hierarchy(leaves, tuple(levels))
+    return MeanShiftHierarchy(leaves, tuple(levels))
 
 
 def _one_pass(seeds: _WeightedPoints, sample: _WeightedPoints, radius: float, threads: int | None) -> MeanShiftLevel:

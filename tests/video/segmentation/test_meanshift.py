@@ -9,7 +9,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 from sthelix_geo import InputError, LimitError, OptionError, mean_shift
-from sthelix_geo.video import Hierarchy, MeanShiftLevel
+from sthelix_geo.video import MeanShiftHierarchy, MeanShiftLevel
 
 
 def blobs(seed, count=2000, dimensions=7):
@@ -38,7 +38,7 @@ def test_levels_nest_and_keep_the_weight():
 
 def test_the_result_classes_are_exported():
     found = mean_shift([0, 1], radius=2)
-    assert isinstance(found, Hierarchy)
+    assert isinstance(found, MeanShiftHierarchy)
     assert isinstance(found.levels[0], MeanShiftLevel)
 
 

@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 
 from sthelix_geo.io.results.stored import MetaKey
-from sthelix_geo.io.results.styles import by_layer, movement
+from sthelix_geo.io.results.styles import helixes, movement
 from sthelix_geo.io.results.styles.stylesheet import StyledResult
 from sthelix_geo.io.results.styles.timeline import Timeline
 
-STYLE_SHEETS = {sheet.kind.name: sheet for sheet in (*by_layer.STYLE_SHEETS, *movement.STYLE_SHEETS)}
+STYLE_SHEETS = {sheet.kind.name: sheet for sheet in (*helixes.STYLE_SHEETS, *movement.STYLE_SHEETS)}
 
 
 def styles_for(layers: Mapping[str, pd.DataFrame], meta: Mapping[str, Any]) -> dict[str, str]:

@@ -15,6 +15,7 @@ from sthelix_geo.io.results.styles.stylesheet import (
     rules_by_value,
 )
 from sthelix_geo.io.results.styles.symbols import fill, line, marker, with_arrow
+from sthelix_geo.options.movement import ALERT_KINDS
 from sthelix_geo.schema.movement import PATTERNS, PREDICTIONS, SCENE, SCORES
 
 _SPEED_RAMP = ("#b5d9f0", "#6bb0db", BLUE)  # from slow to fast; light enough for a dark arrow to show on it
@@ -121,8 +122,6 @@ def _scored_tracks(layer: pd.DataFrame, result: StyledResult) -> Style:
 
 
 def _alerts(layer: pd.DataFrame, result: StyledResult) -> Style:
-    from sthelix_geo.options.movement import ALERT_KINDS
-
     symbols = {kind: line(distinct_colour(index), width_mm=1.2) for index, kind in enumerate(ALERT_KINDS)}
     return Style(rules_by_value("kind", symbols), shown=result.timeline.from_start_to_end(), order='"score"')
 
