@@ -53,3 +53,23 @@ def test_the_environment_sets_the_mode_of_a_process(mode, loads_numba):
         [sys.executable, "-c", script], env=os.environ | {"STHELIX_KERNELS": mode}, text=True
     )
     assert said.strip() == str(loads_numba)
+
+
+def test_the_cache_notices_edits_to_what_a_kernel_uses_from_other_files(tmp_path):
+    (tmp_path / "loop.py").write_text(
+        "from sthelix_geo._core.compiled import kernel\n"
+        "from constants import OFFSET\n"
+        "from steps import scaled\n"
+        "@kernel(cost_us=1)\n"
+        "def first(values):\n"
+        "    return scaled(values[0]) + OFFSET\n"
+        "print(first((1, 2)))\n"
+    )
+    steps = "from sthelix_geo._core.compiled import inner\n@inner\ndef scaled(value):\n    return {} * value\n"
+    said = []
+    for factor, offset in [(10, 1), (20, 1), (20, 2)]:
+        (tmp_path / "steps.py").write_text(steps.format(factor))
+        (tmp_path / "constants.py").write_text(f"OFFSET = {offset}\n")
+        command = [sys.executable, "-B", tmp_path / "loop.py"]
+        said.append(int(subprocess.check_output(command, env=os.environ | {"STHELIX_KERNELS": "compiled"})))
+    assert said == [11, 21, 22]
