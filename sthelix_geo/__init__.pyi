@@ -19,9 +19,8 @@ from sthelix_geo.movement.scene import Scene as Scene
 from sthelix_geo.movement.stream import PatternStream as PatternStream
 from sthelix_geo.pipeline.description import Description as Description
 from sthelix_geo.reconstruct.arrival import Arrival as Arrival
-from sthelix_geo.similarity.matches import Helixes
 from sthelix_geo.video.segmentation.finding import Strands as Strands
-from sthelix_geo.video.segmentation.meanshift import Hierarchy as Hierarchy
+from sthelix_geo.video.segmentation.hierarchy import Hierarchy as Hierarchy
 from typing import Any
 from typing import Literal
 import geopandas as gpd
@@ -274,8 +273,8 @@ def follow(
 ) -> HelixSet: ...
 
 def compare(
-    helixes: Helixes,
-    others: Helixes | None = ...,
+    helixes: HelixSet | str | os.PathLike[str],
+    others: HelixSet | str | os.PathLike[str] | None = ...,
     *,
     top: int | None = ...,
     measure: Literal['quantitative', 'abstract'] | None = ...,
@@ -287,7 +286,7 @@ def compare(
 ) -> pd.DataFrame: ...
 
 def cluster(
-    helixes: Helixes,
+    helixes: HelixSet | str | os.PathLike[str],
     *,
     groups: int | None = ...,
     measure: Literal['quantitative', 'abstract'] | None = ...,
