@@ -20,7 +20,7 @@ from sthelix_geo.movement.stream import PatternStream as PatternStream
 from sthelix_geo.pipeline.description import Description as Description
 from sthelix_geo.reconstruct.arrival import Arrival as Arrival
 from sthelix_geo.video.segmentation.finding import Strands as Strands
-from sthelix_geo.video.segmentation.hierarchy import Hierarchy as Hierarchy
+from sthelix_geo.video.segmentation.hierarchy import MeanShiftHierarchy as MeanShiftHierarchy
 from typing import Any
 from typing import Literal
 import geopandas as gpd
@@ -33,9 +33,9 @@ __all__ = [
     "Arrival",
     "Description",
     "HelixSet",
-    "Hierarchy",
     "InputError",
     "LimitError",
+    "MeanShiftHierarchy",
     "MissingPackageError",
     "OptionError",
     "OutputError",
@@ -233,7 +233,7 @@ def mean_shift(
     growth: float | None = ...,
     pool: float | None = ...,
     threads: int | None = ...,
-) -> Hierarchy: ...
+) -> MeanShiftHierarchy: ...
 
 def follow(
     source: Any,
