@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-NAMES = ("commands", "helixes", "tracking", "archive", "uses", "video", "movement", "qgis", "robustness")
+NAMES = ("commands", "helixes", "tracking", "archive", "uses", "video", "movement", "qgis", "robustness", "readability")
 
 for name in sys.argv[1:] or NAMES:
     print(f"\n# {name}", flush=True)

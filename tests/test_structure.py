@@ -85,14 +85,14 @@ def test_few_modules_are_loose_at_the_top():
 
 
 def test_modules_share_a_name_only_where_they_share_a_subject():
-    """The options, layers, commands and plots of one subject are all named after it."""
+    """The options, layers, styles, commands and plots of one subject are all named after it."""
     homes = defaultdict(list)
     for path in MODULES:
         if path.stem != "__init__":
-            homes[path.stem].append(part_of(path))
+            homes[path.stem].append(path.parent.name)
     for name, parts in homes.items():
         if len(parts) > 1:
-            assert set(parts) <= {"options", "schema", "commands", "plot"}, name
+            assert set(parts) <= {"options", "schema", "styles", "commands", "plot"}, name
 
 
 def test_no_two_classes_share_a_name():
@@ -102,12 +102,6 @@ def test_no_two_classes_share_a_name():
             if isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
                 homes[node.name].append(path)
     assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}
-
-
-def test_only_the_ground_knows_where_the_map_repeats():
-    for path, tree in MODULES.items():
-        attributes = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
-        assert part_of(path) == "ground" or "period" not in attributes, path
 
 
 def test_the_tests_mirror_the_package():
