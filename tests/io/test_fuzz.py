@@ -1,13 +1,14 @@
 """Random input gives a valid result or a SthelixError, and nothing else.
 
-STHELIX_FUZZ_SCALE multiplies the examples. To run the kernels compiled, with bounds checks, set
-STHELIX_FUZZ_COMPILED=1 NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(mktemp -d)
+STHELIX_FUZZ_SCALE multiplies the examples. To run the compiled kernels with bounds checks, set
+NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(mktemp -d)
 """
 
 import os
 import warnings
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sthelix_geo as sg
-from sthelix_geo._core import compiled
 from sthelix_geo._core.times import to_micros
 from sthelix_geo.io.rasters.frametimes import times_from_names
 from sthelix_geo.io.tables.points import read_points
@@ -31,66 +31,91 @@ from tests.support.input_files import lonlat_array
 from tests.support.scenes import START, table, track
 
 SCALE = int(os.environ.get("STHELIX_FUZZ_SCALE", 1))
-builds, parses = settings(max_examples=25 * SCALE), settings(max_examples=80 * SCALE)
+builds = settings(max_examples=25 * SCALE)
+parses = settings(max_examples=80 * SCALE)
 SEEDS = st.integers(0, 2**32 - 1)
-PLACES = [
-    ("local", 0, 0, 1),
-    ("local", 1e7, 0, 1e-3),
-    (4326, 179, 60, 0.3),
-    (4326, 0, 87, 0.5),
-    (3413, -3e5, -3e5, 1e5),
-]
 SPOILERS = [np.nan, np.inf, 1e300, -1e18, 1e-300]
 MOMENTS = st.datetimes(datetime(1800, 1, 1), datetime(2199, 1, 1))
 
 
-@pytest.fixture(autouse=True, scope="module")
-def kernels():
-    with pytest.MonkeyPatch.context() as patch:
-        if os.environ.get("STHELIX_FUZZ_COMPILED"):
-            patch.setattr(compiled, "_LOADING_COSTS_US", -1)
-        yield
+class Lattice(NamedTuple):
+    """A coarse lattice, on which points coincide and edges overlap."""
+
+    crs: str | int
+    corner: tuple[float, float]
+    spacing: float
+
+
+LATTICES = [
+    Lattice("local", (0, 0), 1),
+    Lattice("local", (1e7, 0), 1e-3),  # tiny, and far from the origin
+    Lattice(4326, (179, 60), 0.3),  # across 180°
+    Lattice(4326, (0, 87), 0.5),  # up to the pole
+    Lattice(3413, (-3e5, -3e5), 1e5),  # round the pole
+]
+HELIX_OPTIONS = {
+    "spine": ["optimal", "som"],
+    "sectors": [1, 2, 36],
+    "wedge": ["full", "band"],
+    "origin": ["auto", "fixed"],
+}
 
 
 @contextmanager
 def refusable():
+    """The job may warn, or be refused with a SthelixError."""
     with warnings.catch_warnings(), suppress(sg.SthelixError):
         warnings.simplefilter("ignore")
         yield
 
 
+def any_of(random, choices):
+    return choices[random.integers(len(choices))]
+
+
+def any_flag(random):
+    return bool(random.integers(2))
+
+
 def any_times(random, count):
-    return START + pd.to_timedelta(random.integers(0, 5, count) * random.choice([1, 10**6, 10**10, 10**14]), "us")
+    steps = random.integers(0, 5, count)
+    step_us = random.choice([1, 10**6, 10**10, 10**14])
+    return START + pd.to_timedelta(steps * step_us, "us")
 
 
-def any_points(random, count, place, spoilt):
-    """On a coarse lattice, where points coincide and edges overlap."""
-    xy = place[1:3] + place[3] * (random.integers(0, 6, (count, 2)) + random.choice([0, 1]) * random.random((count, 2)))
-    if spoilt and count > 1:
+def any_points(random, count, lattice, is_spoilt):
+    """Points on the lattice or between its nodes. If they are spoilt, one coordinate is absurd."""
+    nodes = random.integers(0, 6, (count, 2))
+    jitter = random.choice([0, 1]) * random.random((count, 2))
+    xy = lattice.corner + lattice.spacing * (nodes + jitter)
+    if is_spoilt and count > 1:
         xy[1, random.integers(2)] = random.choice(SPOILERS)
     return xy
 
 
+def any_ring(random, lattice):
+    return any_points(random, random.integers(3, 9), lattice, is_spoilt=random.random() < 0.03)
+
+
 def any_options(random):
-    choices = {
-        "spine": ["optimal", "som"],
-        "sectors": [1, 2, 36],
-        "wedge": ["full", "band"],
-        "origin": ["auto", "fixed"],
-    }
-    return {name: values[random.integers(len(values))] for name, values in choices.items()}
+    return {name: any_of(random, values) for name, values in HELIX_OPTIONS.items()}
 
 
 @builds
 @given(SEEDS)
 def test_any_polygons(seed):
     random = np.random.default_rng(seed)
-    place, count = PLACES[random.integers(len(PLACES))], random.integers(1, 7)
+    lattice = any_of(random, LATTICES)
+    count = random.integers(1, 7)
     with refusable():
-        rings = [any_points(random, random.integers(3, 9), place, random.random() < 0.03) for _ in range(2 * count)]
-        shapes = [shapely.Polygon(rings[i], rings[count + i :][: random.integers(2)]) for i in range(count)]
-        frame, single = table(shapes, times=any_times(random, count)), bool(random.integers(2))
-        assert_valid(sg.build(frame, input_crs=place[0], single=single, **any_options(random)))
+        shells = [any_ring(random, lattice) for _ in range(count)]
+        holes = [any_ring(random, lattice) for _ in range(count)]
+        shapes = [
+            shapely.Polygon(shell, [hole] if any_flag(random) else [])
+            for shell, hole in zip(shells, holes, strict=True)
+        ]
+        frame = table(shapes, times=any_times(random, count))
+        assert_valid(sg.build(frame, input_crs=lattice.crs, single=any_flag(random), **any_options(random)))
 
 
 @builds
@@ -101,26 +126,30 @@ def test_any_masks(seed):
     values = random.random((random.integers(1, 5), height, width))
     values[random.random(values.shape) < random.choice([0, 0.2])] = random.choice(SPOILERS)
     data = lonlat_array(values, west=random.choice([10, 179.8]))
-    if random.integers(2):  # the whole world
+    if any_flag(random):  # the whole world
         data = data.assign_coords(lon=np.arange(width) * 360 / width, lat=np.linspace(-90, 90, height))
-    finding = {"threshold": random.random(), "below": bool(random.integers(2)), "median": random.choice([1, 1, 3, 31])}
+    detection = {"threshold": random.random(), "below": any_flag(random), "median": random.choice([1, 1, 3, 31])}
     with refusable():
-        assert_valid(sg.build(data, min_area=0, **finding, **any_options(random)))
+        assert_valid(sg.build(data, min_area=0, **detection, **any_options(random)))
 
 
 @builds
 @given(SEEDS)
 def test_any_tracks(seed):
     random = np.random.default_rng(seed)
-    place, count = PLACES[random.integers(len(PLACES))], random.integers(0, 30)
-    xy = any_points(random, count, place, random.random() < 0.3)
+    lattice = any_of(random, LATTICES)
+    count = random.integers(0, 30)
+    x, y = any_points(random, count, lattice, is_spoilt=random.random() < 0.3).T
     seconds = random.integers(0, 20, count) * random.choice([1e-6, 1, 1e8])
-    fixes, options = track(*xy.T, seconds, id=random.integers(0, 3, count)), {"id_field": "id", "input_crs": place[0]}
+    fixes = track(x, y, seconds, id=random.integers(0, 3, count))
+    reading = {"id_field": "id", "input_crs": lattice.crs}
+    spine = any_options(random)["spine"]  # the other options shape prongs, which points do not have
     with refusable():
-        assert_valid(sg.build(fixes, **options, **any_options(random)))
+        assert_valid(sg.build(fixes, **reading, spine=spine))
     with refusable():
-        segments = sg.patterns(fixes, **options).segments
-        assert segments.is_valid.all() and not np.isinf(segments.select_dtypes(float).to_numpy()).any()
+        segments = sg.patterns(fixes, **reading).segments
+        assert segments.is_valid.all()
+        assert not np.isinf(segments.select_dtypes(float).to_numpy()).any()
 
 
 PIECES = ["2021", "03", "20", "1", "99", "60", "24", "0", "-", "/", ".", ":", " ", "T", "Z", "+", "PM", "Mar", "٣", "_"]
@@ -181,23 +210,28 @@ def test_times_in_names_are_read_back(moments, form, name):
 def test_any_duration(value):
     with refusable():
         step = InputOptions.parse({"step": value}).step
-        assert step.seconds > 0 and parse_duration(str(step)).seconds == pytest.approx(step.seconds, abs=1e-6)
+        assert step.seconds > 0
+        assert parse_duration(str(step)).seconds == pytest.approx(step.seconds, abs=1e-6)
 
 
 WHEN = "<TimeStamp><when>2024-06-01</when></TimeStamp>"
 POINT = f"<Placemark>{WHEN}<Point><coordinates>1,2,3</coordinates></Point></Placemark>"
+TROUBLESOME_BYTES = list(b',;"\n\r\0 #-.9e\xff<')
 
 
 @parses
 @given(SEEDS, st.sampled_from(["csv", "kml"]))
 def test_any_damage_to_a_text_file(tmp_path_factory, seed, kind):
-    random, data = np.random.default_rng(seed), bytearray((CLEAN if kind == "csv" else kml([POINT])).encode())
+    random = np.random.default_rng(seed)
+    text = CLEAN if kind == "csv" else kml([POINT])
+    data = bytearray(text.encode())
     for _ in range(random.integers(1, 5)):
-        at = random.integers(len(data) + 1)
-        data[at : at + random.choice([0, 1, 1, 9, 999])] = bytes(
-            random.choice(list(b',;"\n\r\0 #-.9e\xff<'), random.integers(3)).tolist()
-        )
-    (path := tmp_path_factory.getbasetemp() / f"damaged.{kind}").write_bytes(data)
+        start = random.integers(len(data) + 1)
+        inserted = random.choice(TROUBLESOME_BYTES, random.integers(3))
+        removed = random.choice([0, 1, 1, 9, 999])
+        data[start : start + removed] = bytes(inserted.tolist())
+    path = tmp_path_factory.getbasetemp() / f"damaged.{kind}"
+    path.write_bytes(data)
     with refusable():
         fixes = read_points(path, TableOptions())
         assert np.isfinite(fixes.lon + fixes.lat).all()

@@ -11,6 +11,7 @@ from tests.support import input_cases
 from tests.support.input_files import fire, write_text, write_vector
 from tests.support.scenes import track
 
+# The cases that `build` refuses or warns of, and that one more option would settle.
 OPEN_QUESTIONS = [
     "undeclared_nodata/refused/255 round the edge",
     "undeclared_nodata/refused/1e20",
@@ -38,11 +39,37 @@ OPEN_QUESTIONS = [
 @pytest.mark.parametrize("name", OPEN_QUESTIONS)
 def test_the_suggested_command_runs(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    assert main(["info", str(input_cases.prepare(name, tmp_path / "a folder").source)]) == 0
-    *told, command = capsys.readouterr().out.splitlines()
-    assert any(line.startswith("Check") for line in told)
-    assert main(shlex.split(command)[1:]) == 0
-    assert len(sg.read_file("helixes.gpkg")) > 0 or "all_nodata" in name
+    trial = input_cases.prepare(name, tmp_path / "a folder")
+    assert main(["info", str(trial.source)]) == 0
+    *report, command = capsys.readouterr().out.splitlines()
+    assert any(line.startswith("Check") for line in report)
+    _, *arguments = shlex.split(command)
+    assert main(arguments) == 0
+    if "all_nodata" not in name:
+        assert len(sg.read_file("helixes.gpkg")) > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "option", "value"),
+    [
+        ("mixed_frames/cloud_optimised", "id_field", "storm"),
+        ("mixed_frames/cloud_optimised", "level", "850"),
+        ("few_rows/one_outline", "band", 1),
+        ("csv/gzipped", "nodata", 0),
+        ("csv/gzipped", "layer", "track"),
+    ],
+)
+def test_an_option_that_build_would_refuse_is_refused(name, option, value, tmp_path):
+    source = input_cases.prepare(name, tmp_path).source
+    with pytest.raises(sg.OptionError, match=f"`{option}` cannot apply"):
+        sg.describe(source, **{option: value})
+
+
+def test_a_start_is_kept_where_a_step_is_assumed(tmp_path):
+    source = input_cases.prepare("mixed_frames/numbered_without_times", tmp_path).source
+    found = sg.describe(source, start="2024-06-01")
+    assert found.options["step"] == "1h"
+    assert str(found.times[0]) == "2024-06-01 00:00:00+00:00"
 
 
 def test_a_counting_field_is_suggested_as_the_time(tmp_path):
@@ -60,14 +87,16 @@ def test_a_counting_field_is_suggested_as_the_time(tmp_path):
 )
 def test_coordinates_without_a_crs(x, y, step, crs, words):
     found = sg.describe(track(x + step * np.arange(20), np.full(20, y)))
-    assert found.options == {"input_crs": crs} and words in found.notes[0]
+    assert found.options == {"input_crs": crs}
+    assert words in found.notes[0]
 
 
 def test_a_plain_input_needs_no_flag_and_an_earlier_result_is_not_overwritten(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_text(tmp_path / "helixes.gpkg", "mine")
     found = sg.describe(write_vector(tmp_path / "-fire.gpkg", fire(), layer="fire").name)
-    assert found.command == "sthelix build ./-fire.gpkg -o helixes2.gpkg" and not found.notes
+    assert found.command == "sthelix build ./-fire.gpkg -o helixes2.gpkg"
+    assert not found.notes
     assert "4 from 2024-06-01 00:00:00 to 2024-06-01 03:00:00 UTC, usually 60 min apart" in str(found)
 
 

@@ -49,14 +49,15 @@ _OPENED_BY_QGIS = (
     "formats/zipped_shapefile/in a folder",
 )
 """QGIS cannot open these, or shows them without their times. They must then be refused rather than misread."""
-_POINTS = "input_cases_tables"
+_KML_FOLDER_CASES = ("formats/kml_folders/asked", "formats/kml_folders/each")
 
 
 @pytest.fixture(scope="module")
 def qgis(tmp_path_factory):
     prefix = os.environ.get("STHELIX_QGIS")
     if not prefix:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("QGIS is needed: export STHELIX_QGIS=$(bash .ci/qgis)")
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("QGIS is needed: export STHELIX_QGIS=$(bash .ci/qgis)")
     folder = tmp_path_factory.mktemp("qgis")
     write_plugin(folder / "sthelix.zip")
     screen = "1280x800" if prefix == "/usr" else None
@@ -65,30 +66,51 @@ def qgis(tmp_path_factory):
         yield desktop
 
 
+def holds_frames(trial):
+    return "threshold" in trial.options
+
+
+def skip_unless_qgis_can_state(name, trial):
+    is_pattern = isinstance(trial.source, str)
+    is_one_file = isinstance(trial.source, Path) and not trial.source.is_dir()
+    if is_pattern or not (is_one_file or holds_frames(trial)) or trial.output.suffix != ".gpkg":
+        pytest.skip("QGIS takes no pattern and one vector layer, and writes the whole result as a GeoPackage")
+    if trial.asks == "layer" or name in _KML_FOLDER_CASES:
+        pytest.skip("QGIS asks for the layer when it opens the file")
+
+
+def algorithm_for(name, trial):
+    if holds_frames(trial):
+        return "helixesfromrasters"
+    if trial.command == "patterns":
+        return "patterns"
+    return "helixesfrompoints" if input_cases.module_of(name) == "tables" else "helixesfromoutlines"
+
+
+def parameters_for(name, trial):
+    parameters = {option.upper(): value for option, value in trial.options.items()}
+    parameters["OUTPUT"] = trial.output
+    if not holds_frames(trial):
+        layer = parameters.pop("LAYER", "track_points" if name == "formats/gpx/track" else None)
+        parameters["INPUT"] = f"{trial.source}|layername={layer}" if layer else trial.source
+    elif isinstance(trial.source, list):
+        parameters["INPUT"] = trial.source
+    elif trial.source.is_dir():
+        parameters["FOLDER"] = trial.source
+    else:
+        parameters["FILE"] = trial.source
+    return parameters
+
+
 def test_the_sample_has_every_kind():
-    assert tuple(name.partition("/")[0] for name in SAMPLE) == input_cases.KINDS
+    assert tuple(map(input_cases.kind_of, SAMPLE)) == input_cases.KINDS
 
 
 @pytest.mark.parametrize("name", input_cases.names() if os.environ.get("STHELIX_ALL_INPUTS") else SAMPLE)
 def test_qgis(name, qgis, tmp_path):
     trial = prepare(name, tmp_path)
-    parameters = {key.upper(): value for key, value in trial.options.items()} | {"OUTPUT": trial.output}
-    frames, several = "threshold" in trial.options, not isinstance(trial.source, Path) or trial.source.is_dir()
-    if isinstance(trial.source, str) or (several and not frames) or trial.output.suffix != ".gpkg":
-        pytest.skip("QGIS takes no pattern and one vector layer, and writes the whole result as a GeoPackage")
-    if trial.asks == "layer" or name in ("formats/kml_folders/asked", "formats/kml_folders/each"):
-        pytest.skip("QGIS asks for the layer when it opens the file")
-    if frames:
-        algorithm = "helixesfromrasters"
-        parameters["INPUT" if isinstance(trial.source, list) else "FOLDER" if several else "FILE"] = trial.source
-    else:
-        points = input_cases.module_of(name) == _POINTS
-        algorithm = (
-            "patterns" if trial.command == "patterns" else "helixesfrompoints" if points else "helixesfromoutlines"
-        )
-        layer = parameters.pop("LAYER", "track_points" if name == "formats/gpx/track" else None)
-        parameters["INPUT"] = f"{trial.source}|layername={layer}" if layer else trial.source
-    outcome = qgis.call("run", algorithm, parameters)
+    skip_unless_qgis_can_state(name, trial)
+    outcome = qgis.call("run", algorithm_for(name, trial), parameters_for(name, trial))
     qgis.call("clear")
     assert "Traceback" not in outcome["log"]
     if name in _OPENED_BY_QGIS and not outcome["ok"]:

@@ -1,6 +1,7 @@
 """Cases of raster frames: their values, their order and their times."""
 
 import gzip
+import re
 
 import numpy as np
 import pandas as pd
@@ -23,19 +24,25 @@ from tests.support.input_files import (
 from tests.support.scenes import discs
 
 AT_30 = {"threshold": 30}
+START_AND_STEP = {"start": "2024-06-01T12:00", "step": "5min"}
+SHUFFLED_NAMES = "dbca"  # for the four frames, so that their names are in another order than their times
+FRAME_NUMBERS = (2, 9, 10, 100)  # in another order as text than as numbers
 
 
 def plain(folder, **how):
+    """A check that the result is that of `cell` in plain GeoTIFFs."""
     return like(tiffs(folder.parent / "plain"), **AT_30, **how)
 
 
 def plain_lonlat(folder, **how):
+    """As `plain`, on the grid of `lonlat_array`."""
     return like(lonlat_tiffs(folder.parent / "plain"), **AT_30, **how)
 
 
 def with_corner(frames, value):
+    """A copy with a value in the south-east corner, where the cell never comes."""
     frames = frames.copy()
-    frames[:, 28:, 36:] = value
+    frames[..., 28:, 36:] = value
     return frames
 
 
@@ -49,12 +56,15 @@ def geotiff(folder, variant):
     elif variant == "NaN":
         tiffs(folder, with_corner(cell(), np.nan))
     elif variant == "mask band":
-        tiffs(folder, with_corner(cell(), 77), mask=with_corner(np.ones((1, *SHAPE), bool), False)[0])
+        mask = with_corner(np.ones(SHAPE, bool), False)
+        tiffs(folder, with_corner(cell(), 77), mask=mask)
     elif variant == "alpha band":
         alpha = with_corner(np.full((4, *SHAPE), 255), 0)
-        tiffs(folder, np.stack([with_corner(cell(), 77), alpha], 1).astype("u1"), alpha="YES")
+        bands = np.stack([with_corner(cell(), 77), alpha], axis=1)
+        tiffs(folder, bands.astype("u1"), alpha="YES")
     else:
-        tiffs(folder, with_corner(cell(), np.finfo("f4").min), nodata=float(np.finfo("f4").min))
+        lowest = float(np.finfo("f4").min)
+        tiffs(folder, with_corner(cell(), lowest), nodata=lowest)
     same = plain(folder)
 
     def check(helixes):
@@ -66,18 +76,23 @@ def geotiff(folder, variant):
 
 @case("packed", "scale and offset", "unsigned", "valid range", "missing value", "never written")
 def netcdf(folder, variant):
-    stored, attributes = {
-        "scale and offset": (
-            with_corner(((cell() - 10) * 100).astype("i2"), 32767),
-            {"scale_factor": np.float32(0.01), "add_offset": np.float32(10), "_FillValue": np.int16(32767)},
-        ),
-        "unsigned": ((cell() * 4).astype("u1").view("i1"), {"_Unsigned": "true", "scale_factor": 0.25}),
-        "valid range": (with_corner(cell().astype("i2"), 700), {"valid_range": np.array([0, 100], "i2")}),
-        "missing value": (with_corner(cell(), 888), {"missing_value": np.float32(888)}),
-        "never written": (with_corner(cell(), 9.969209968386869e36), {}),
-    }[variant]
-    unfilled = {} if "_FillValue" in attributes else {"encoding": {"rain": {"_FillValue": None}}}
-    path = write_netcdf(folder / "rain.nc", lonlat_array(stored).assign_attrs(attributes), **unfilled)
+    if variant == "scale and offset":
+        stored = with_corner(((cell() - 10) * 100).astype("i2"), 32767)
+        attributes = {"scale_factor": np.float32(0.01), "add_offset": np.float32(10), "_FillValue": np.int16(32767)}
+    elif variant == "unsigned":
+        stored = (cell() * 4).astype("u1").view("i1")
+        attributes = {"_Unsigned": "true", "scale_factor": 0.25}
+    elif variant == "valid range":
+        stored = with_corner(cell().astype("i2"), 700)
+        attributes = {"valid_range": np.array([0, 100], "i2")}
+    elif variant == "missing value":
+        stored = with_corner(cell(), 888)
+        attributes = {"missing_value": np.float32(888)}
+    else:
+        stored = with_corner(cell(), 9.969209968386869e36)  # NetCDF's default fill for floats
+        attributes = {}
+    encoding = {} if "_FillValue" in attributes else {"rain": {"_FillValue": None}}  # else xarray would add one
+    path = write_netcdf(folder / "rain.nc", lonlat_array(stored).assign_attrs(attributes), encoding=encoding)
     return Trial(path, AT_30, plain_lonlat(folder))
 
 
@@ -89,25 +104,31 @@ def threshold_equal_to_a_packed_value(folder):
 
 def speckled(low=0):
     """The cell on a background of many values."""
-    return np.maximum(cell(), np.random.default_rng(0).uniform(low, low + 20, (4, *SHAPE))).astype("f4")
+    background = np.random.default_rng(0).uniform(low, low + 20, (4, *SHAPE))
+    return np.maximum(cell(), background).astype("f4")
 
 
 @case("undeclared_nodata", "255 round the edge", "9999 inland", "1e20", "-999.9 below", "0 below", "255 in a mask")
 def refused(folder, variant):
-    frames, options = speckled(), AT_30
+    fill = float(variant.split()[0])
+    along_the_edge = np.s_[:, :, 36:]
+    inland = np.s_[:, 10:30, 34:44]
+    options = AT_30
     if variant == "255 round the edge":
-        frames = frames.astype("u1")
-        frames[:, :, 36:] = 255
+        frames = speckled().astype("u1")
+        frames[along_the_edge] = fill
     elif variant == "255 in a mask":
-        frames, options = (cell() > 0).astype("u1"), {"threshold": 1}
-        frames[:, 10:30, 34:44] = 255
+        frames = (cell() > 0).astype("u1")
+        frames[inland] = fill
+        options = {"threshold": 1}
     elif variant.endswith("below"):
-        frames, options = speckled(280), {"threshold": 285, "below": True}
-        frames[:, :, 36:] = float(variant.split()[0])
+        frames = speckled(280)
+        frames[along_the_edge] = fill
+        options = {"threshold": 285, "below": True}
     else:
-        frames[:, 10:30, 34:44] = float(variant.split()[0])
-    value = variant.split()[0].replace("1e20", r"1e\+20")
-    return Trial(tiffs(folder, frames), options, refused=f"the value {value} ", asks="nodata")
+        frames = speckled()
+        frames[inland] = fill
+    return Trial(tiffs(folder, frames), options, refused=re.escape(f"the value {fill:g} "), asks="nodata")
 
 
 @case("undeclared_nodata", 255, -999.9)
@@ -144,12 +165,15 @@ def everything_passes(folder, variant):
 
 @case("netcdf", "classic", "one file a frame", "two files", "lon before lat", "time last", "scalar time", "in a group")
 def layout(folder, variant):
-    data, source = lonlat_array(), folder
+    data = lonlat_array()
+    source = folder
     if variant in ("one file a frame", "scalar time"):
-        for i, name in enumerate("dbca"):  # the names are in another order than the times
-            write_netcdf(folder / f"{name}.nc", data[i] if variant == "scalar time" else data[i : i + 1])
+        for step, name in enumerate(SHUFFLED_NAMES):
+            frame = data.isel(time=step if variant == "scalar time" else [step])
+            write_netcdf(folder / f"{name}.nc", frame)
     elif variant == "two files":
-        write_netcdf(folder / "b.nc", data[:3]), write_netcdf(folder / "a.nc", data[3:])
+        write_netcdf(folder / "b.nc", data[:3])
+        write_netcdf(folder / "a.nc", data[3:])
     elif variant == "classic":
         source = write_netcdf(folder / "rain.nc", data, format="NETCDF3_CLASSIC")
     elif variant == "in a group":
@@ -165,9 +189,8 @@ def several_variables(folder, variant):
     path = write_netcdf(folder / "both.nc", xr.Dataset({"snow": 50 - lonlat_array(), "rain": lonlat_array()}))
     if variant == "given":
         return Trial(path, AT_30 | {"variable": "rain"}, plain_lonlat(folder))
-    return Trial(
-        path, AT_30 | ({} if variant == "asked" else {"variable": "hail"}), refused="snow, rain", asks="variable"
-    )
+    options = AT_30 if variant == "asked" else AT_30 | {"variable": "hail"}
+    return Trial(path, options, refused="snow, rain", asks="variable")
 
 
 @case("netcdf", "asked", "given", "only one")
@@ -177,7 +200,8 @@ def levels(folder, variant):
     path = write_netcdf(folder / "levels.nc", data[:, 1:] if variant == "only one" else data)
     if variant == "asked":
         return Trial(path, AT_30, refused="1000, 850", asks="level")
-    return Trial(path, AT_30 | ({"level": "850"} if variant == "given" else {}), plain_lonlat(folder))
+    options = AT_30 | {"level": "850"} if variant == "given" else AT_30
+    return Trial(path, options, plain_lonlat(folder))
 
 
 @case("netcdf", "360_day", "noleap", "julian", "standard")
@@ -203,12 +227,16 @@ def time_units(folder, variant):
 @case("netcdf", "asked", "as frames", "chosen", "dated")
 def bands(folder, variant):
     if variant == "chosen":
-        return Trial(tiffs(folder, np.stack([0 * cell(), cell()], 1)), AT_30 | {"band": 2}, plain(folder))
-    dates = {"descriptions": [f"{time:%Y-%m-%dT%H:%M}" for time in TIMES]} if variant == "dated" else {}
-    path = write_tiff(folder / "stack.tif", cell(), set=dates)
+        tiffs(folder, np.stack([0 * cell(), cell()], axis=1))
+        return Trial(folder, AT_30 | {"band": 2}, plain(folder))
+    if variant == "dated":
+        descriptions = [f"{time:%Y-%m-%dT%H:%M}" for time in TIMES]
+        path = write_tiff(folder / "stack.tif", cell(), set={"descriptions": descriptions})
+        return Trial(path, AT_30, plain(folder))
+    path = write_tiff(folder / "stack.tif", cell())
     if variant == "asked":
         return Trial(path, AT_30, refused="4 bands", asks="band")
-    return Trial(path, AT_30 | ({} if dates else {"start": "2024-06-01T12:00", "step": "5min"}), plain(folder))
+    return Trial(path, AT_30 | START_AND_STEP, plain(folder))
 
 
 @case("netcdf")
@@ -224,30 +252,43 @@ def files_in_other_units(folder):
     return Trial(folder, AT_30, holds(n_obs=[4]), note="rain in mm.* rain in in")
 
 
-def write_grib(path, values, time, number):
-    """One message of the meteorological category 1, appended to the file."""
+# Parameters of GRIB 2's category 1, which is moisture.
+RELATIVE_HUMIDITY = 1
+PRECIPITATION_RATE = 7
+
+
+def write_grib(path, values, time, parameter):
+    """Append one message to a file."""
     tiff = lonlat_tiffs(path.parent.parent / "grib", [values] * 4) / "rain_20240601_1200.tif"
-    ids = f"CENTER=7 SIGNF_REF_TIME=1 REF_TIME={time:%Y-%m-%dT%H:%M:%SZ}"
-    template = f"1 {number} 2 0 96 0 0 1 0 1 0 0 255 0 0"
-    how = {"DISCIPLINE": 0, "IDS": ids, "PDS_PDTN": 0, "PDS_TEMPLATE_ASSEMBLED_VALUES": template}
-    rasterio.shutil.copy(tiff, tiff.with_suffix(".grib2"), driver="GRIB", **how)
+    message = tiff.with_suffix(".grib2")
+    rasterio.shutil.copy(
+        tiff,
+        message,
+        driver="GRIB",
+        DISCIPLINE=0,
+        IDS=f"CENTER=7 SIGNF_REF_TIME=1 REF_TIME={time:%Y-%m-%dT%H:%M:%SZ}",
+        PDS_PDTN=0,
+        PDS_TEMPLATE_ASSEMBLED_VALUES=f"1 {parameter} 2 0 96 0 0 1 0 1 0 0 255 0 0",
+    )
     with path.open("ab") as file:
-        file.write(tiff.with_suffix(".grib2").read_bytes())
+        file.write(message.read_bytes())
 
 
 @case("netcdf", "one file", "many", "gzipped", "element asked", "element given")
 def grib(folder, variant):
-    for values, time, name in zip(cell(), TIMES, "dbca", strict=True):
-        path = folder / f"{name if variant in ('many', 'gzipped') else 'all'}.grib2"
-        write_grib(path, values, time, 7)
+    names = SHUFFLED_NAMES if variant in ("many", "gzipped") else ["all"] * 4
+    for values, time, name in zip(cell(), TIMES, names, strict=True):
+        path = folder / f"{name}.grib2"
+        write_grib(path, values, time, PRECIPITATION_RATE)
         if variant.startswith("element"):
-            write_grib(path, 50 - values, time, 1)
+            write_grib(path, 50 - values, time, RELATIVE_HUMIDITY)
         if variant == "gzipped":
             path.with_suffix(".grib2.gz").write_bytes(gzip.compress(path.read_bytes()))
             path.unlink()
     if variant == "element asked":
         return Trial(folder, AT_30, refused="PRATE, RH", asks="variable")
-    return Trial(folder, AT_30 | ({"variable": "PRATE"} if "given" in variant else {}), plain_lonlat(folder, rtol=1e-4))
+    options = AT_30 | {"variable": "PRATE"} if variant == "element given" else AT_30
+    return Trial(folder, options, plain_lonlat(folder, rtol=1e-4))
 
 
 @case("mixed_frames")
@@ -257,27 +298,31 @@ def cloud_optimised(folder):
 
 @case("mixed_frames", "folder", "pattern", "list")
 def numbered_with_sidecars(folder, variant):
-    for values, number in zip(cell(), (2, 9, 10, 100), strict=True):
+    for values, number in zip(cell(), FRAME_NUMBERS, strict=True):
         write_tiff(folder / f"frame{number}.tif", values)
         write_text(folder / f"frame{number}.tif.aux.xml", "<PAMDataset/>")
     write_text(folder / "._frame2.tif", "what macOS leaves")
-    source = {"folder": folder, "pattern": str(folder / "frame*"), "list": sorted(folder.glob("f*.tif"))}[variant]
-    return Trial(source, AT_30 | {"start": "2024-06-01T12:00", "step": "5min"}, plain(folder))
+    sources = {"folder": folder, "pattern": str(folder / "frame*"), "list": sorted(folder.glob("f*.tif"))}
+    return Trial(sources[variant], AT_30 | START_AND_STEP, plain(folder))
 
 
 @case("mixed_frames")
 def numbered_without_times(folder):
-    for values, number in zip(cell(), (2, 9, 10, 100), strict=True):
+    for values, number in zip(cell(), FRAME_NUMBERS, strict=True):
         write_tiff(folder / f"frame{number}.tif", values)
     return Trial(folder, AT_30, asks="step")
 
 
 @case("mixed_frames", "r_%Y%m%d%H%M", "66_%Y-%m-%dT%H-%M-%SZ_v2", "G16_s%Y%j%H%M%S0_c2025", "%d.%m.%Y_%H%M", "tag")
 def times_in_names(folder, variant):
-    for values, time, name in zip(cell(), TIMES, "dbca", strict=True):
-        tags = {"TIFFTAG_DATETIME": f"{time:%Y:%m:%d %H:%M:%S}"} if variant == "tag" else {}
-        write_tiff(folder / f"{name if tags else time.strftime(variant)}.tif", values, tags=tags)
-    return Trial(folder, AT_30 | ({"time_format": variant} if variant.startswith("%d") else {}), plain(folder))
+    for values, time, name in zip(cell(), TIMES, SHUFFLED_NAMES, strict=True):
+        if variant == "tag":
+            write_tiff(folder / f"{name}.tif", values, tags={"TIFFTAG_DATETIME": f"{time:%Y:%m:%d %H:%M:%S}"})
+        else:
+            write_tiff(folder / f"{time.strftime(variant)}.tif", values)
+    is_day_first = variant.startswith("%d")
+    options = AT_30 | {"time_format": variant} if is_day_first else AT_30
+    return Trial(folder, options, plain(folder))
 
 
 @case("mixed_frames")
@@ -333,11 +378,14 @@ def two_days_missing(folder):
 
 @case("rigid", "a few pixels wide", "leaves the raster", "goes out and comes back")
 def disc(folder, variant):
-    radius, columns = {
-        "a few pixels wide": (2.2, 6 + 1.37 * np.arange(12)),
-        "leaves the raster": (7, 28 + 2.5 * np.arange(12)),
-        "goes out and comes back": (7, 48 - 3.3 * np.abs(np.arange(13) - 6)),
-    }[variant]
+    steps = np.arange(12)
+    paths = {
+        "a few pixels wide": 6 + 1.37 * steps,
+        "leaves the raster": 28 + 2.5 * steps,
+        "goes out and comes back": 48 - 3.3 * np.abs(np.arange(13) - 6),
+    }
+    columns = paths[variant]
+    radius = 2.2 if variant == "a few pixels wide" else 7
     frames = [discs((column, 17.3, radius), shape=SHAPE) for column in columns]
     times = pd.date_range(TIMES[0], periods=len(frames), freq="5min")
     return Trial(tiffs(folder, frames, times), AT_30, holds(spines=1, prongs=0))

@@ -21,17 +21,31 @@ STAMPS = [f"{time:%Y-%m-%dT%H:%M:%SZ}" for time in hours(4)]
 
 
 def storm(lon, lat):
-    return table([on_the_ellipsoid(lon + i / 4, lat, 1e5 + 3e4 * i * lobe(45)) for i in range(4)], "EPSG:4326")
+    """Outlines of 100 km that drift east and grow a lobe to the north-east."""
+    shapes = [on_the_ellipsoid(lon + step / 4, lat, 1e5 + 3e4 * step * lobe(45)) for step in range(4)]
+    return table(shapes, "EPSG:4326")
+
+
+def fire_in_degrees():
+    return fire().to_crs(4326).geometry
+
+
+def stamped(**more):
+    """The properties of four features, an hour apart."""
+    return [{"time": time, **more} for time in STAMPS]
 
 
 @case("seams", "jumps", "0..360", "cut in two")
 def outlines_across_180(folder, variant):
     frame = storm(179.5, 30)
-    east = shapely.transform(frame.geometry.to_numpy(), lambda xy: np.column_stack([xy[:, 0] % 360, xy[:, 1]]))
-    if variant == "cut in two":
-        west = shapely.transform(shapely.intersection(east, box(180, 0, 200, 90)), lambda xy: xy - [360, 0])
-        east = shapely.union(shapely.intersection(east, box(170, 0, 180, 90)), west)
-    frame = frame if variant == "jumps" else frame.set_geometry(east, crs=4326)
+    unbroken = shapely.transform(frame.geometry.to_numpy(), lambda xy: np.column_stack([xy[:, 0] % 360, xy[:, 1]]))
+    if variant == "0..360":
+        frame = frame.set_geometry(unbroken, crs=4326)
+    elif variant == "cut in two":
+        before = shapely.intersection(unbroken, box(170, 0, 180, 90))
+        beyond = shapely.intersection(unbroken, box(180, 0, 200, 90))
+        beyond = shapely.transform(beyond, lambda xy: xy - [360, 0])
+        frame = frame.set_geometry(shapely.union(before, beyond), crs=4326)
     return Trial(write_vector(folder / "storm.geojson", frame), {}, like(storm(19.5, 30), east=160, rtol=1e-4))
 
 
@@ -48,24 +62,29 @@ def outlines_over_a_pole(folder, variant):
 @case("grids", "EPSG:2263", "EPSG:3035", "EPSG:2053", "EPSG:4807")
 def outlines_in(folder, variant):
     """US feet, northing first, axes to the west and south, and grads from Paris."""
-    frame = storm(*{"EPSG:2263": (-74, 40.7), "EPSG:2053": (29, -26)}.get(variant, (3, 47)))
+    places = {"EPSG:2263": (-74, 40.7), "EPSG:3035": (3, 47), "EPSG:2053": (29, -26), "EPSG:4807": (3, 47)}
+    frame = storm(*places[variant])
     return Trial(write_vector(folder / "storm.gpkg", frame.to_crs(variant)), {}, like(frame, rtol=1e-4))
 
 
 @case("unplaced", "shp", "gpkg", "given", "metres in GeoJSON")
 def outlines(folder, variant):
     if variant == "metres in GeoJSON":
-        path = write_geojson(folder / "fire.geojson", fire().geometry, [{"time": time} for time in STAMPS])
+        path = write_geojson(folder / "fire.geojson", fire().geometry, stamped())
         return Trial(path, refused="not on the Earth", asks="input_crs")
     frame = fire().assign(time=STAMPS).set_crs(None, allow_override=True)
     path = write_vector(folder / ("fire.gpkg" if variant == "gpkg" else "fire.shp"), frame)
-    return Trial(path, {"input_crs": UTM}, like(fire())) if variant == "given" else Trial(path, asks="input_crs")
+    if variant == "given":
+        return Trial(path, {"input_crs": UTM}, like(fire()))
+    return Trial(path, asks="input_crs")
 
 
 def has_area(area_m2, rtol=1e-9):
+    """A check that there are two outlines, each of this area."""
     return lambda helixes: np.testing.assert_allclose(helixes.outlines.area_m2, [area_m2] * 2, rtol=rtol)
 
 
+# Each shape, and the area that it was drawn around.
 _DRAWN = {
     "bow tie": (Polygon([(0, 0), (10, 10), (10, 0), (0, 10)]), 50),
     "wound twice": (Polygon([(0, 0), (9, 0), (9, 9), (2, 9), (2, 2), (7, 2), (7, 7), (0, 7)]), 77),
@@ -84,18 +103,36 @@ def drawn(folder, variant):
     return Trial(write_vector(folder / "drawn.gpkg", table([shape] * 2)), LOCAL, has_area(area))
 
 
+# The codes of well-known binary.
+LITTLE_ENDIAN = 1
+CIRCULAR_STRING = 8
+CURVE_POLYGON = 10
+MEASURED_POLYGONS = {"M": 2003, "ZM": 3003}
+GEOPACKAGE_HEADER = b"GP\x00\x01" + struct.pack("<i", -1)  # version 1, no envelope, no CRS
+
+
+def circle_wkb():
+    """A circle of radius 10, as one ring of one arc through three points."""
+    polygon = struct.pack("<BII", LITTLE_ENDIAN, CURVE_POLYGON, 1)
+    arc = struct.pack("<BII", LITTLE_ENDIAN, CIRCULAR_STRING, 3)
+    return polygon + arc + struct.pack("<6d", 0, 0, 20, 0, 0, 0)
+
+
+def square_wkb(extra_axes):
+    """A square of side 10, with M or ZM."""
+    square = np.array([(0, 0), (10, 0), (10, 10), (0, 10), (0, 0)], float)
+    points = np.column_stack([square, np.full((len(square), len(extra_axes)), 7.0)])
+    header = struct.pack("<BIII", LITTLE_ENDIAN, MEASURED_POLYGONS[extra_axes], 1, len(points))
+    return header + points.astype("<f8").tobytes()
+
+
 @case("invalid_polygons", "M", "ZM", "curved")
 def stored_as(folder, variant):
     """Shapely cannot write these, so their bytes go straight into a GeoPackage."""
-    square = np.array([(0, 0), (10, 0), (10, 10), (0, 10), (0, 0)], float)
-    if variant == "curved":
-        wkb = struct.pack("<BIIBII6d", 1, 10, 1, 1, 8, 3, 0, 0, 20, 0, 0, 0)
-    else:
-        points = np.column_stack([square, np.full((5, len(variant)), 7.0)])
-        wkb = struct.pack("<BIII", 1, 1003 + 1000 * len(variant), 1, 5) + points.astype("<f8").tobytes()
+    wkb = circle_wkb() if variant == "curved" else square_wkb(variant)
     path = write_vector(folder / "drawn.gpkg", table([box(0, 0, 1, 1)] * 2), SPATIAL_INDEX="NO")
     with closing(sqlite3.connect(path)) as database, database:
-        database.execute("UPDATE drawn SET geom = ?", [b"GP\x00\x01" + struct.pack("<i", -1) + wkb])
+        database.execute("UPDATE drawn SET geom = ?", [GEOPACKAGE_HEADER + wkb])
         kind = "CURVEPOLYGON" if variant == "curved" else "POLYGON"
         database.execute("ALTER TABLE drawn RENAME geom TO drawn_geom")
         database.execute(f"ALTER TABLE drawn ADD geom {kind}")
@@ -125,11 +162,10 @@ def pixels_touch_at_corners(folder):
 @case("nulls", "null geometry", "empty geometry", "time", "id")
 def outlines_with(folder, variant):
     frame = fire(6, fire="Crooks")
-    column, value = {"null geometry": ("geometry", None), "empty geometry": ("geometry", Polygon())}.get(
-        variant, ("fire" if variant == "id" else "time", None)
-    )
-    frame.loc[[1, 4], column] = value
-    note = rf"left out 2 rows with no {variant.split()[-1]} \(rows 2, 5\)"
+    lacking = variant.split()[-1]
+    column = "fire" if lacking == "id" else lacking
+    frame.loc[[1, 4], column] = Polygon() if variant == "empty geometry" else None
+    note = rf"left out 2 rows with no {lacking} \(rows 2, 5\)"
     path = write_vector(folder / "fire.gpkg", frame)
     return Trial(path, {"id_field": "fire"}, like(fire(6).drop([1, 4])), note=note)
 
@@ -141,7 +177,10 @@ def no_features(folder):
 
 @case("repeats")
 def outlines_in_pieces(folder):
-    halves = [fire().assign(geometry=fire().intersection(box(x, 0, x + 1e4, 1e7))) for x in (WEST - 1e4, WEST - 100)]
+    halves = []
+    for west in (WEST - 1e4, WEST - 100):  # they overlap by 100 m
+        half = fire().intersection(box(west, 0, west + 1e4, 1e7))
+        halves.append(fire().assign(geometry=half))
     path = write_vector(folder / "fire.gpkg", pd.concat(halves).assign(fire="Crooks"))
     return Trial(path, {"id_field": "fire"}, like(fire()), note="united 8 features .* 4 outlines")
 
@@ -162,8 +201,14 @@ def outlines_under_a_second_apart(folder):
 
     def check(helixes):
         assert helixes.spines.n_obs.tolist() == [4]
-        rates = [helixes.outlines.speed_m_s, helixes.outlines.spread_m_s, helixes.prongs.rate_m_s.abs()]
-        assert 0 < pd.concat([*rates, helixes.nodes.speed_in, helixes.nodes.speed_out]).max() < 1
+        rates = [
+            helixes.outlines.speed_m_s,
+            helixes.outlines.spread_m_s,
+            helixes.prongs.rate_m_s.abs(),
+            helixes.nodes.speed_in,
+            helixes.nodes.speed_out,
+        ]
+        assert 0 < pd.concat(rates).max() < 1
 
     return Trial(write_vector(folder / "fire.gpkg", frame), {}, check)
 
@@ -191,14 +236,14 @@ def typed_field(folder, variant):
         schema = {"geometry": "Polygon", "properties": {"time": "date"}}
         fire(times=days.strftime("%Y-%m-%d")).to_file(folder / "fire.shp", engine="fiona", schema=schema)
         return Trial(folder / "fire.shp", {}, holds(times=days))
-    return Trial(
-        write_vector(folder / "fire.gpkg", fire(times=hours(4).tz_convert("Asia/Kathmandu"))), {}, like(fire())
-    )
+    with_offsets = fire(times=hours(4).tz_convert("Asia/Kathmandu"))
+    return Trial(write_vector(folder / "fire.gpkg", with_offsets), {}, like(fire()))
 
 
 @case("formats", "flat", "in a folder", "from macOS")
 def zipped_shapefile(folder, variant):
-    (loose := folder.parent / "loose").mkdir()
+    loose = folder.parent / "loose"
+    loose.mkdir()
     write_vector(loose / "fire.shp", fire().assign(time=STAMPS))
     with zipfile.ZipFile(folder / "download.zip", "w") as archive:
         for file in loose.iterdir():
@@ -226,9 +271,11 @@ def several_layers(folder, variant):
 
 @case("formats")
 def one_file_a_day(folder):
-    for day, crs in zip(range(4), (UTM, 4326, 3857, UTM), strict=True):
-        write_vector(folder / f"fire_2024-06-{day + 9:02}.shp", fire()[day : day + 1].to_crs(crs).assign(time=None))
-    return Trial(folder, {}, like(fire(times=pd.date_range("2024-06-09", periods=4, tz="UTC")), rtol=1e-4))
+    days = pd.date_range("2024-06-09", periods=4, tz="UTC")
+    for row, crs in enumerate((UTM, 4326, 3857, UTM)):
+        undated = fire().iloc[[row]].to_crs(crs).assign(time=None)
+        write_vector(folder / f"fire_{days[row]:%Y-%m-%d}.shp", undated)
+    return Trial(folder, {}, like(fire(times=days), rtol=1e-4))
 
 
 @case("formats", "shp", "dbf", "no shx")
@@ -247,19 +294,22 @@ def kml(placemarks):
     return f'<?xml version="1.0" encoding="UTF-8"?>\n<kml {spaces}><Document>{"".join(placemarks)}</Document></kml>'
 
 
+def kml_outline(shape, time, variant):
+    coordinates = " ".join(f"{x!r},{y!r},0" for x, y in shape.exterior.coords)
+    ring = f"<LinearRing><coordinates>{coordinates}</coordinates></LinearRing>"
+    geometry = f"<Polygon><outerBoundaryIs>{ring}</outerBoundaryIs></Polygon>"
+    when = f"<TimeStamp><when>{time}</when></TimeStamp>"
+    if variant == "dated folders":
+        return f"<Folder>{when}<Placemark><name>Crooks</name>{geometry}</Placemark></Folder>"
+    if variant == "time spans":
+        when = f"<TimeSpan><begin>{time}</begin><end>2030-01-01</end></TimeSpan>"
+        geometry = f"<MultiGeometry><Point><coordinates>14,45</coordinates></Point>{geometry}</MultiGeometry>"
+    return f"<Placemark><name>Crooks</name>{when}{geometry}</Placemark>"
+
+
 @case("formats", "time stamps", "time spans", "dated folders", "kmz")
 def kml_outlines(folder, variant):
-    placemarks = []
-    for shape, time in zip(fire().to_crs(4326).geometry, STAMPS, strict=True):
-        ring = " ".join(f"{x!r},{y!r},0" for x, y in shape.exterior.coords)
-        ring = f"<LinearRing><coordinates>{ring}</coordinates></LinearRing>"
-        polygon = f"<Polygon><outerBoundaryIs>{ring}</outerBoundaryIs></Polygon>"
-        when = f"<TimeStamp><when>{time}</when></TimeStamp>"
-        if variant == "time spans":
-            when = f"<TimeSpan><begin>{time}</begin><end>2030-01-01</end></TimeSpan>"
-            polygon = f"<MultiGeometry><Point><coordinates>14,45</coordinates></Point>{polygon}</MultiGeometry>"
-        placemark = f"<Placemark><name>Crooks</name>{'' if variant == 'dated folders' else when}{polygon}</Placemark>"
-        placemarks.append(f"<Folder>{when}{placemark}</Folder>" if variant == "dated folders" else placemark)
+    placemarks = [kml_outline(shape, time, variant) for shape, time in zip(fire_in_degrees(), STAMPS, strict=True)]
     if variant == "kmz":
         with zipfile.ZipFile(folder / "fire.kmz", "w") as archive:
             archive.writestr("doc.kml", kml(placemarks))
@@ -271,28 +321,31 @@ def kml_outlines(folder, variant):
 @case("formats", "numbers", "text")
 def repeated_feature_ids(folder, variant):
     ids = [7] * 4 if variant == "numbers" else ["a"] * 4
-    path = write_geojson(folder / "fire.geojson", fire().to_crs(4326).geometry, [{"time": t} for t in STAMPS], ids)
+    path = write_geojson(folder / "fire.geojson", fire_in_degrees(), stamped(), ids)
     return Trial(path, {}, like(fire(), rtol=1e-5))
 
 
 @case("formats", "a misspelt type", "quoted numbers", "a field called geometry")
 def geojson_with(folder, variant):
-    rows = [{"time": time, "geometry": "round"} for time in STAMPS]
-    path = write_geojson(folder / "fire.geojson", fire().to_crs(4326).geometry, rows)
+    path = write_geojson(folder / "fire.geojson", fire_in_degrees(), stamped(geometry="round"))
     if variant == "a field called geometry":
         return Trial(path, {}, like(fire(), rtol=1e-5))
+    text = path.read_text()
     if variant == "quoted numbers":
-        return Trial(write_text(path, re.sub(r"(\d+\.\d+)", r'"\1"', path.read_text())), refused="without quotes")
-    return Trial(write_text(path, path.read_text().replace('"Feature"', '"feature"', 1)), refused="feature 1: its type")
+        write_text(path, re.sub(r"(\d+\.\d+)", r'"\1"', text))
+        return Trial(path, refused="without quotes")
+    write_text(path, text.replace('"Feature"', '"feature"', 1))
+    return Trial(path, refused="feature 1: its type")
 
 
 @case("formats", "fid", "FID", "geom", "n_obs", "id")
 def a_field_with_a_taken_name(folder, variant):
-    shapes = [shapely.affinity.translate(shape, x) for x in (0, 1) for shape in fire().to_crs(4326).geometry]
-    path = write_geojson(folder / "fire.geojson", shapes, [{"time": time, variant: 5} for time in STAMPS * 2])
+    two_fires = [*fire_in_degrees(), *fire_in_degrees().translate(1)]
+    path = write_geojson(folder / "fire.geojson", two_fires, stamped(**{variant: 5}) * 2)
 
     def check(helixes):
-        assert helixes.spines.n_obs.tolist() == [4, 4] and helixes.spines[f"in_{variant}"].tolist() == [5, 5]
+        assert helixes.spines.n_obs.tolist() == [4, 4]
+        assert helixes.spines[f"in_{variant}"].tolist() == [5, 5]
 
     return Trial(path, {}, check)
 
@@ -305,7 +358,8 @@ def awkward_text(folder, variant):
     frame = pd.concat([fire(2, fire=name) for name in IDS])
 
     def check(helixes):
-        assert all(sorted(set(helixes.layers[name].id)) == IDS for name in ("spines", "nodes", "prongs", "outlines"))
+        for name in ("spines", "nodes", "prongs", "outlines"):
+            assert sorted(set(helixes.layers[name].id)) == IDS
 
     path = write_vector(folder / "fires.geojson", frame)
     return Trial(path, {"id_field": "fire"}, check, output=folder.parent / f"out.{variant}")
@@ -313,7 +367,9 @@ def awkward_text(folder, variant):
 
 @case("ids")
 def long_numbers_beside_a_null(folder):
-    ids = [2**60 + 1, 2**60 + 1, 2**60 + 2, 2**60 + 2, None]
+    first = 2**60 + 1
+    second = first + 1  # as floats, these two are equal
+    ids = [first, first, second, second, None]
     shapes = [box(14, 45, 14.1, 45.1)] * 5
     rows = [{"time": time, "key": key} for time, key in zip(STAMPS * 2, ids, strict=False)]
-    return Trial(write_geojson(folder / "keys.geojson", shapes, rows), {"id_field": "key"}, holds(ids=ids[1:3]))
+    return Trial(write_geojson(folder / "keys.geojson", shapes, rows), {"id_field": "key"}, holds(ids=[first, second]))

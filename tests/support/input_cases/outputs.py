@@ -10,6 +10,7 @@ from tests.support.input_files import fire, write_text, write_vector
 
 
 def unchanged(*paths):
+    """A check that the files still hold what they hold at this moment."""
     before = [path.read_bytes() for path in paths]
 
     def check():
@@ -34,10 +35,12 @@ def is_replaced_on_request(folder, variant):
 
 @case("outputs", "itself", "a link", "in the folder", "a Shapefile of the set")
 def is_the_input(folder, variant):
-    name = "fire_outlines.shp" if "Shapefile" in variant else "fire.gpkg"
+    is_shapefile = variant == "a Shapefile of the set"
+    name = "fire_outlines.shp" if is_shapefile else "fire.gpkg"
     path = write_vector(folder / name, fire().astype({"time": str}))
-    output = {"a link": folder.parent / "link.gpkg", "a Shapefile of the set": folder / "fire.shp"}.get(variant, path)
+    output = folder / "fire.shp" if is_shapefile else path
     if variant == "a link":
+        output = folder.parent / "link.gpkg"
         output.symlink_to(path)
     source = folder if variant == "in the folder" else path
     return Trial(source, {"overwrite": True}, refused="is an input", output=output, afterwards=unchanged(path))
@@ -69,8 +72,10 @@ def holds_other_layers(folder, variant):
 @case("outputs", "a layer called nodes", "a JSON file")
 def has_a_name_that_is_needed(folder, variant):
     if variant == "a JSON file":
-        own, output = write_text(folder.parent / "out.json", '{"mine": 1}'), folder.parent / "out.shp"
+        own = write_text(folder.parent / "out.json", '{"mine": 1}')
+        output = folder.parent / "out.shp"
     else:
-        own = output = write_vector(folder.parent / "out.gpkg", fire(), layer="Nodes")
+        own = write_vector(folder.parent / "out.gpkg", fire(), layer="Nodes")
+        output = own
     source = write_vector(folder / "fire.gpkg", fire())
     return Trial(source, {"overwrite": True}, refused="of your own", output=output, afterwards=unchanged(own))

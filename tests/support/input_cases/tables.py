@@ -1,6 +1,7 @@
 """Cases of point tables: their times, their spelling and their ids."""
 
 import gzip
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -13,49 +14,67 @@ from tests.support.input_cases.outlines import IDS, STAMPS, kml
 from tests.support.input_files import timed_csv, write_geojson, write_text, zigzag
 from tests.support.scenes import hours, track
 
-_TIMES = {
-    "offsets": (
-        ["2021-03-20T12:00+02:00", "2021-03-20T06:00-05:00", "2021-03-20T12:00Z"],
-        "2021-03-20 10:00",
-        [0, 3600, 7200],
-    ),
-    "an offset, then none": (
-        ["2021-03-20T12:00+02:00", "2021-03-20T11:00", "2021-03-20 12:00"],
-        "2021-03-20 10:00",
-        [0, 3600, 7200],
-    ),
-    "a clock change": (["2021-10-31 02:30+02:00", "2021-10-31 02:30+01:00"], "2021-10-31 00:30", [0, 3600]),
-    "fractions": (
-        ["2021-03-20 12:00:00", "2021-03-20 12:00:01.5", "2021-03-20 12:00:02.000250"],
-        "2021-03-20 12:00",
-        [0, 1.5, 2.00025],
-    ),
-    "before 1970": (["1851-06-25 00:00", "1851-06-25 06:00:00.25"], "1851-06-25", [0, 21600.25]),
-    "years": (["1936.0", "1937.0"], "1936-01-01", [0, 366 * 86400]),
-    "epoch ms": (["1616241600000", "1616241600500"], "2021-03-20 12:00", [0, 0.5]),
-    "compact": (["202103201200", "202103201300"], "2021-03-20 12:00", [0, 3600]),
-    "month names": (["20 Mar 2021 11:00 AM", "March 20, 2021 1:00 PM"], "2021-03-20 11:00", [0, 7200]),
-    "UTC in words": (["2021-03-20 12:00:00 UTC", "2021/03/20 15:00:00 GMT+2"], "2021-03-20 12:00", [0, 3600]),
-    "24 o'clock": (["2021-03-20 23:00", "2021-03-20 24:00"], "2021-03-20 23:00", [0, 3600]),
-    "a leap second": (["2016-12-31T23:59:58Z", "2016-12-31T23:59:60Z"], "2016-12-31 23:59:58", [0, 2]),
-}
+ZIGZAG = list(zip(STAMPS, *zigzag(4), strict=True))  # the time, longitude and latitude of each fix
+DAY_S = 86400
 
 
 def at(first, seconds):
+    """A check that the times are these seconds after the ``first``, in UTC."""
     return holds(times=pd.Timestamp(first) + pd.to_timedelta(seconds, "s"))
+
+
+class Written(NamedTuple):
+    """Times as a file has them, and the check of what they mean; or else the option that a refusal must ask for."""
+
+    times: list
+    check: object = None
+    options: dict | None = None
+    asks: str | None = None
+
+
+_TIMES = {
+    "offsets": Written(
+        ["2021-03-20T12:00+02:00", "2021-03-20T06:00-05:00", "2021-03-20T12:00Z"],
+        at("2021-03-20 10:00", [0, 3600, 7200]),
+    ),
+    "an offset, then none": Written(
+        ["2021-03-20T12:00+02:00", "2021-03-20T11:00", "2021-03-20 12:00"],
+        at("2021-03-20 10:00", [0, 3600, 7200]),
+    ),
+    "a clock change": Written(["2021-10-31 02:30+02:00", "2021-10-31 02:30+01:00"], at("2021-10-31 00:30", [0, 3600])),
+    "fractions": Written(
+        ["2021-03-20 12:00:00", "2021-03-20 12:00:01.5", "2021-03-20 12:00:02.000250"],
+        at("2021-03-20 12:00", [0, 1.5, 2.00025]),
+    ),
+    "before 1970": Written(["1851-06-25 00:00", "1851-06-25 06:00:00.25"], at("1851-06-25", [0, 21600.25])),
+    "years": Written(["1936.0", "1937.0"], at("1936-01-01", [0, 366 * DAY_S])),
+    "epoch ms": Written(["1616241600000", "1616241600500"], at("2021-03-20 12:00", [0, 0.5])),
+    "compact": Written(["202103201200", "202103201300"], at("2021-03-20 12:00", [0, 3600])),
+    "month names": Written(["20 Mar 2021 11:00 AM", "March 20, 2021 1:00 PM"], at("2021-03-20 11:00", [0, 7200])),
+    "UTC in words": Written(
+        ["2021-03-20 12:00:00 UTC", "2021/03/20 15:00:00 GMT+2"], at("2021-03-20 12:00", [0, 3600])
+    ),
+    "24 o'clock": Written(["2021-03-20 23:00", "2021-03-20 24:00"], at("2021-03-20 23:00", [0, 3600])),
+    "a leap second": Written(["2016-12-31T23:59:58Z", "2016-12-31T23:59:60Z"], at("2016-12-31 23:59:58", [0, 2])),
+}
+
+
+def timed_geojson(folder, times, name):
+    """As `timed_csv`."""
+    points = shapely.points(*zigzag(len(times)))
+    return write_geojson(folder / "track.geojson", points, [{name: time} for time in times])
 
 
 @case("times", *_TIMES)
 def in_csv(folder, variant):
-    written, *wanted = _TIMES[variant]
-    return Trial(timed_csv(folder, written), {}, at(*wanted))
+    written = _TIMES[variant]
+    return Trial(timed_csv(folder, written.times), {}, written.check)
 
 
 @case("times", "offsets", "an offset, then none", "fractions", "before 1970")
 def in_geojson(folder, variant):
-    written, *wanted = _TIMES[variant]
-    path = write_geojson(folder / "track.geojson", shapely.points(*zigzag(len(written))), [{"t": t} for t in written])
-    return Trial(path, {}, at(*wanted))
+    written = _TIMES[variant]
+    return Trial(timed_geojson(folder, written.times, "t"), {}, written.check)
 
 
 @case("times")
@@ -66,59 +85,80 @@ def wall_clock_through_a_repeated_hour(folder):
 
 @case("times", "date and time", "parts")
 def in_several_columns(folder, variant):
-    header, row = (
-        ("Date,Time", "2021-03-20,{}:30")
-        if variant == "date and time"
-        else ("Year,Month,Day,Hour,Minute", "2021,3,20,{},30")
-    )
-    rows = [f"{row.format(9 + i)},{lon},{lat}" for i, (lon, lat) in enumerate(zip(*zigzag(3), strict=True))]
-    path = write_text(folder / "track.csv", "\n".join([f"{header},lon,lat", *rows]))
+    if variant == "date and time":
+        lines = ["Date,Time,lon,lat"]
+        time_cells = "2021-03-20,{hour}:30"
+    else:
+        lines = ["Year,Month,Day,Hour,Minute,lon,lat"]
+        time_cells = "2021,3,20,{hour},30"
+    for hour, lon, lat in zip((9, 10, 11), *zigzag(3), strict=True):
+        lines.append(f"{time_cells.format(hour=hour)},{lon},{lat}")
+    path = write_text(folder / "track.csv", "\n".join(lines))
     return Trial(path, {}, at("2021-03-20 09:30", [0, 3600, 7200]))
 
 
 _UNSURE = {
-    "day first": (["01/03/2021", "20/03/2021"], {}, ("2021-03-01", [0, 19 * 86400])),
-    "month first": (["3/1/2021 1:00 PM", "3/20/2021 1:00 PM"], {}, ("2021-03-01 13:00", [0, 19 * 86400])),
-    "either": (["01/03/2021", "02/03/2021"], {}, "time_format"),
-    "either, settled": (["01/03/2021", "02/03/2021"], {"time_format": "%m/%d/%Y"}, ("2021-01-03", [0, 31 * 86400])),
-    "both at once": (["20/03/2021", "03/21/2021"], {}, "time_format"),
-    "two-digit years": (["20/03/21", "21/03/21"], {}, "time_format"),
-    "a zone's letters": (["2021-03-20 12:00 CST", "2021-03-20 13:00 CST"], {}, "timezone"),
-    "a word": (["2021-03-20 12:00", "2021-03-20 13:00", "now"], {}, "time_format"),
-    "a stray number": (["2021-03-20 12:00", "2021-03-20 13:00", "2021"], {}, "time_format"),
-    "numbers": ([0, 10], {}, "time_unit"),
-    "epoch s": ([1616241600, 1616241660], {}, "time_unit"),
-    "numbers, settled": ([0, 10], {"time_unit": "min", "start": "2021-03-20"}, ("2021-03-20", [0, 600])),
-    "spreadsheet days": ([44275.5, 44276], {"time_unit": "d", "start": "1899-12-30"}, ("2021-03-20 12:00", [0, 43200])),
-    "seconds that look like years": ([1800, 1801, 1802], {}, "time_unit"),
+    "day first": Written(["01/03/2021", "20/03/2021"], at("2021-03-01", [0, 19 * DAY_S])),
+    "month first": Written(["3/1/2021 1:00 PM", "3/20/2021 1:00 PM"], at("2021-03-01 13:00", [0, 19 * DAY_S])),
+    "either": Written(["01/03/2021", "02/03/2021"], asks="time_format"),
+    "either, settled": Written(
+        ["01/03/2021", "02/03/2021"], at("2021-01-03", [0, 31 * DAY_S]), options={"time_format": "%m/%d/%Y"}
+    ),
+    "both at once": Written(["20/03/2021", "03/21/2021"], asks="time_format"),
+    "two-digit years": Written(["20/03/21", "21/03/21"], asks="time_format"),
+    "a zone's letters": Written(["2021-03-20 12:00 CST", "2021-03-20 13:00 CST"], asks="timezone"),
+    "a word": Written(["2021-03-20 12:00", "2021-03-20 13:00", "now"], asks="time_format"),
+    "a stray number": Written(["2021-03-20 12:00", "2021-03-20 13:00", "2021"], asks="time_format"),
+    "numbers": Written([0, 10], asks="time_unit"),
+    "epoch s": Written([1616241600, 1616241660], asks="time_unit"),
+    "numbers, settled": Written(
+        [0, 10], at("2021-03-20", [0, 600]), options={"time_unit": "min", "start": "2021-03-20"}
+    ),
+    "spreadsheet days": Written(
+        [44275.5, 44276], at("2021-03-20 12:00", [0, 43200]), options={"time_unit": "d", "start": "1899-12-30"}
+    ),
+    "seconds that look like years": Written([1800, 1801, 1802], asks="time_unit"),
 }
 
 
 @case("ambiguous_times", *_UNSURE)
 def written_as(folder, variant):
-    written, options, wanted = _UNSURE[variant]
-    path = timed_csv(folder, written, "t_s" if variant.startswith("seconds") else "time")
-    return Trial(path, options, asks=wanted) if isinstance(wanted, str) else Trial(path, options, at(*wanted))
+    written = _UNSURE[variant]
+    column = "t_s" if variant == "seconds that look like years" else "time"
+    return Trial(timed_csv(folder, written.times, column), written.options or {}, written.check, asks=written.asks)
 
 
 @case("ambiguous_times")
 def two_digit_years_in_geojson(folder):
     """GDAL would take these for dates of its own accord, year first."""
-    rows = [{"time": time} for time in ("20/03/21 10:00", "21/03/21 10:00")]
-    return Trial(write_geojson(folder / "track.geojson", shapely.points(*zigzag(2)), rows), asks="time_format")
+    return Trial(timed_geojson(folder, ["20/03/21 10:00", "21/03/21 10:00"], "time"), asks="time_format")
 
 
 def is_the_zigzag(helixes):
-    assert helixes.nodes.time.tolist() == list(hours(4)) and len(helixes) == 1
+    assert len(helixes) == 1
+    assert helixes.nodes.time.tolist() == list(hours(4))
     np.testing.assert_allclose(shapely.get_coordinates(helixes.nodes.geometry), np.transpose(zigzag(4)), atol=1e-9)
 
 
-CLEAN = "time,lon,lat\n" + "".join(f"{t},{x:.4f},{y:.4f}\n" for t, x, y in zip(STAMPS, *zigzag(4), strict=True))
+def zigzag_as(template):
+    """Each fix in a template with the fields time, lon and lat."""
+    return [template.format(time=time, lon=lon, lat=lat) for time, lon, lat in ZIGZAG]
+
+
+def with_column(text, cells, first=False):
+    """A table with one more column. ``cells`` begins with its name."""
+    pairs = zip(text.splitlines(), cells, strict=True)
+    return "".join(f"{cell},{line}\n" if first else f"{line},{cell}\n" for line, cell in pairs)
+
+
+HEADER = "time,lon,lat\n"
+CLEAN = HEADER + "".join(zigzag_as("{time},{lon:.4f},{lat:.4f}\n"))
+_CONTINENTAL = CLEAN.replace(",", ";").replace(".", ",")
 _SAVED = {
     "semicolons": CLEAN.replace(",", ";"),
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", "   "),
-    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "decimal commas": _CONTINENTAL,
     "byte-order mark": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "title": "Survey of 3 June, 2024\n\n" + CLEAN,
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
@@ -129,11 +169,9 @@ _SAVED = {
     "joined files": CLEAN.replace(STAMPS[2], "time,lon,lat\n" + STAMPS[2]),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
     "a NUL for a name": CLEAN.replace("lat\n", "lat,\0\n"),
-    "index column": "".join(f"{i - 1 if i else ''},{row}\n" for i, row in enumerate(CLEAN.splitlines())),
-    "compass letters": "time,lon,lat\n"
-    + "".join(f"{t},{x}E,{y}° N\n" for t, x, y in zip(STAMPS, *zigzag(4), strict=True)),
-    "everything": "\ufeffSurvey;;\r\n\r\n"
-    + CLEAN.replace(",", ";").replace(".", ",").replace("lon;lat", "Longitude;LAT"),
+    "index column": with_column(CLEAN, ["", 0, 1, 2, 3], first=True),
+    "compass letters": HEADER + "".join(zigzag_as("{time},{lon}E,{lat}° N\n")),
+    "everything": "\ufeffSurvey;;\r\n\r\n" + _CONTINENTAL.replace("lon;lat", "Longitude;LAT"),
 }
 
 
@@ -150,13 +188,14 @@ def gzipped(folder):
 
 @case("csv", "cp1252", "utf-16", "unnamed")
 def encoded_in(folder, variant):
-    text = "".join(f"{row},{'Zoë' if i else 'bird'}\n" for i, row in enumerate(CLEAN.splitlines()))
+    text = with_column(CLEAN, ["bird", "Zoë", "Zoë", "Zoë", "Zoë"])
     path = write_text(folder / "track.csv", text, "cp1252" if variant == "unnamed" else variant)
     if variant == "unnamed":
         return Trial(path, refused="not UTF-8", asks="encoding")
     return Trial(path, {"encoding": variant, "id_field": "bird"}, holds(ids=["Zoë"]))
 
 
+# Each text, and what its refusal must say.
 _SPOILT = {
     "no header": (CLEAN.partition("\n")[2], "no row of column names"),
     "empty": ("", "no row of column names"),
@@ -165,10 +204,7 @@ _SPOILT = {
     "degrees and minutes": (CLEAN.replace("60.2500", "60°15'"), "60°15'.* is not a number"),
     "swapped": (CLEAN.replace("24.", "124.").replace("lon,lat", "lat,lon"), "not on the Earth"),
     "x and y": (CLEAN.replace("lon,lat", "x,y"), "no CRS"),
-    "two pairs": (
-        CLEAN.replace("lon,lat", "lon,lat,longitude,latitude").replace("0\n", "0,1,2\n").replace("5\n", "5,1,2\n"),
-        "no one pair",
-    ),
+    "two pairs": (with_column(CLEAN, ["longitude,latitude", "1,2", "1,2", "1,2", "1,2"]), "no one pair"),
 }
 
 
@@ -186,56 +222,66 @@ def fixes_with_gaps(folder):
 
 @case("repeats")
 def repeated_fixes(folder):
-    text = CLEAN.replace("24.5125", "24.5120") + f"{STAMPS[1]},24.5130,60.2625\n" + CLEAN.splitlines()[1]
+    """The first fix is there twice, and the second as two that lie on either side of it."""
+    first_again = CLEAN.splitlines()[1]
+    text = CLEAN.replace("24.5125", "24.5120") + f"{STAMPS[1]},24.5130,60.2625\n" + first_again
 
     def check(helixes):
-        assert helixes.spines.n_obs.tolist() == [4] and abs(helixes.nodes.geometry.x[1] - 24.5125) < 1e-9
+        assert helixes.spines.n_obs.tolist() == [4]
+        assert abs(helixes.nodes.geometry.x[1] - 24.5125) < 1e-9
 
     return Trial(write_text(folder / "track.csv", text), {}, check, note="merged 4 fixes .* into 2 fixes")
 
 
 @case("few_rows", "out of order", "one fix")
 def fixes(folder, variant):
-    lines = CLEAN.splitlines(keepends=True)
-    path = write_text(
-        folder / "track.csv", "".join(lines[i] for i in ((0, 1) if variant == "one fix" else (0, 3, 1, 4, 2)))
-    )
-    return Trial(path, {}, holds(spines=1, nodes=1) if variant == "one fix" else is_the_zigzag)
+    header, *rows = CLEAN.splitlines(keepends=True)
+    if variant == "one fix":
+        return Trial(write_text(folder / "track.csv", header + rows[0]), {}, holds(spines=1, nodes=1))
+    shuffled = "".join(rows[row] for row in (2, 0, 3, 1))
+    return Trial(write_text(folder / "track.csv", header + shuffled), {}, is_the_zigzag)
 
 
 @case("formats", "track", "waypoints")
 def gpx(folder, variant):
-    tag = "trkpt" if variant == "track" else "wpt"
-    points = [
-        f'<{tag} lat="{y}" lon="{x}"><time>{t}</time></{tag}>' for t, x, y in zip(STAMPS, *zigzag(4), strict=True)
-    ]
-    body = "".join(points)
     if variant == "track":
-        body = f"<trk><trkseg>{''.join(points[:2])}</trkseg><trkseg>{''.join(points[2:])}</trkseg></trk>"
+        points = zigzag_as('<trkpt lat="{lat}" lon="{lon}"><time>{time}</time></trkpt>')
+        segments = [f"<trkseg>{''.join(half)}</trkseg>" for half in (points[:2], points[2:])]
+        body = f"<trk>{''.join(segments)}</trk>"
+    else:
+        body = "".join(zigzag_as('<wpt lat="{lat}" lon="{lon}"><time>{time}</time></wpt>'))
     text = f'<?xml version="1.0"?><gpx version="1.1" creator="x" xmlns="http://www.topografix.com/GPX/1/1">{body}</gpx>'
     return Trial(write_text(folder / "walk.gpx", text), {}, is_the_zigzag)
 
 
+def kml_fixes(separator=","):
+    when = "<TimeStamp><when>{time}</when></TimeStamp>"
+    point = "<Point><coordinates>{lon}" + separator + "{lat}</coordinates></Point>"
+    return zigzag_as(f"<Placemark>{when}{point}</Placemark>")
+
+
+def kml_track(name):
+    times = "".join(zigzag_as("<when>{time}</when>"))
+    places = "".join(zigzag_as("<gx:coord>{lon} {lat} 9</gx:coord>"))
+    return f"<Placemark><name>{name}</name><gx:Track>{times}{places}</gx:Track></Placemark>"
+
+
 @case("formats", "placemarks", "gx:Track", "two tracks")
 def kml_points(folder, variant):
-    rows = list(zip(STAMPS, *zigzag(4), strict=True))
-    stamped = (
-        "<Placemark><TimeStamp><when>{}</when></TimeStamp><Point><coordinates>{}, {}</coordinates></Point></Placemark>"
-    )
-    line = "".join(f"<when>{t}</when>" for t in STAMPS) + "".join(f"<gx:coord>{x} {y} 9</gx:coord>" for _, x, y in rows)
-    tracks = [f"<Placemark><name>{name}</name><gx:Track>{line}</gx:Track></Placemark>" for name in ("Zoë", "Ana")]
-    placemarks = {"placemarks": [stamped.format(*row) for row in rows], "gx:Track": tracks[:1]}.get(variant, tracks)
+    placemarks = {
+        "placemarks": kml_fixes(separator=", "),
+        "gx:Track": [kml_track("Zoë")],
+        "two tracks": [kml_track("Zoë"), kml_track("Ana")],
+    }
     check = holds(ids=["Ana", "Zoë"], n_obs=[4, 4]) if variant == "two tracks" else is_the_zigzag
-    return Trial(write_text(folder / "walk.kml", kml(placemarks)), {}, check)
+    return Trial(write_text(folder / "walk.kml", kml(placemarks[variant])), {}, check)
 
 
 @case("formats", "asked", "one", "each")
 def kml_folders(folder, variant):
-    point = (
-        "<Placemark><TimeStamp><when>{}</when></TimeStamp><Point><coordinates>{},{}</coordinates></Point></Placemark>"
-    )
-    fixes = "".join(point.format(*row) for row in zip(STAMPS, *zigzag(4), strict=True))
-    path = write_text(folder / "walks.kml", kml(f"<Folder><name>{name}</name>{fixes}</Folder>" for name in ("a", "b")))
+    placemarks = "".join(kml_fixes())
+    folders = [f"<Folder><name>{name}</name>{placemarks}</Folder>" for name in ("a", "b")]
+    path = write_text(folder / "walks.kml", kml(folders))
     if variant == "asked":
         return Trial(path, refused="folder", asks="id_field")
     if variant == "one":
@@ -245,27 +291,34 @@ def kml_folders(folder, variant):
 
 @case("formats", "xlsx", "points.gpkg", "wkt.csv")
 def points_in(folder, variant):
-    frame = gpd.GeoDataFrame({"time": hours(4).tz_localize(None)}, geometry=shapely.points(*zigzag(4)), crs=4326)
+    times = hours(4).tz_localize(None)
+    lon, lat = zigzag(4)
+    points = gpd.GeoDataFrame({"time": times}, geometry=shapely.points(lon, lat), crs=4326)
+    path = folder / f"walk.{variant}"
     if variant == "wkt.csv":
-        frame.to_wkt().to_csv(folder / variant, index=False)
-        return Trial(folder / variant, {"input_crs": "EPSG:4326"}, is_the_zigzag)
+        points.to_wkt().to_csv(path, index=False)
+        return Trial(path, {"input_crs": "EPSG:4326"}, is_the_zigzag)
     if variant == "xlsx":
-        frame = pd.DataFrame({"time": frame.time, "lon": zigzag(4)[0], "lat": zigzag(4)[1]})
-    pyogrio.write_dataframe(frame, path := folder / f"walk.{variant}", driver="XLSX" if variant == "xlsx" else "GPKG")
+        pyogrio.write_dataframe(pd.DataFrame({"time": times, "lon": lon, "lat": lat}), path, driver="XLSX")
+    else:
+        pyogrio.write_dataframe(points, path, driver="GPKG")
     return Trial(path, {}, is_the_zigzag)
 
 
 def with_columns(folder, seconds=None, **columns):
-    count = len(next(iter(columns.values())))
-    track(*zigzag(count), seconds, **columns).rename(columns={"x": "lon", "y": "lat"}).to_csv(
-        folder / "track.csv", index=False
-    )
+    """A `zigzag` as CSV, as long as the ``columns`` that it is given."""
+    count = max(map(len, columns.values()))
+    frame = track(*zigzag(count), seconds, **columns).rename(columns={"x": "lon", "y": "lat"})
+    frame.to_csv(folder / "track.csv", index=False)
     return folder / "track.csv"
 
 
-@case("ids", "awkward", "padded", "NA", "floats")
+_ID_TEXTS = {"awkward": IDS, "padded": ["007", "1.1", "1.10", "7"], "NA": ["NA", "null"], "floats": [7.0, 12.0]}
+
+
+@case("ids", *_ID_TEXTS)
 def in_csv_text(folder, variant):
-    ids = {"awkward": IDS, "padded": ["007", "1.1", "1.10", "7"], "NA": ["NA", "null"], "floats": [7.0, 12.0]}[variant]
+    ids = _ID_TEXTS[variant]
     return Trial(with_columns(folder, tag=np.repeat(ids, 2)), {"id_field": "tag"}, holds(ids=ids))
 
 
@@ -278,10 +331,11 @@ def clearly_the_track(folder, variant):
 @case("ids", "stop_name", "status_id", "name", "mostly null name", "mostly null id", "two clear ones")
 def perhaps_the_track(folder, variant):
     values = ["a", "a", None, None, None, None, "b", "b"] if "null" in variant else list("aabbaabb")
-    columns = {"trip_id": values, "vehicle_id": list("aaaabbbb")} if "two" in variant else {variant.split()[-1]: values}
-    return Trial(
-        with_columns(folder, **columns), refused="trip_id" if "two" in variant else variant.split()[-1], asks="id_field"
-    )
+    if variant == "two clear ones":
+        path = with_columns(folder, trip_id=values, vehicle_id=list("aaaabbbb"))
+        return Trial(path, refused="trip_id", asks="id_field")
+    name = variant.split()[-1]
+    return Trial(with_columns(folder, **{name: values}), refused=name, asks="id_field")
 
 
 @case("ids")
@@ -296,7 +350,8 @@ def two_places_at_once(folder):
 
 @case("ids", "asked", "given")
 def one_track_a_file(folder, variant):
-    write_text(folder / "ana.csv", CLEAN), write_text(folder / "ben.csv", CLEAN.replace("24.", "25."))
+    write_text(folder / "ana.csv", CLEAN)
+    write_text(folder / "ben.csv", CLEAN.replace("24.", "25."))
     if variant == "asked":
         return Trial(folder, refused=r"\bfile\b", asks="id_field")
     return Trial(folder, {"id_field": "file"}, holds(ids=["ana", "ben"]))
@@ -310,18 +365,22 @@ def walk(folder, speeds, seconds=None):
 
 @case("movement", "a pause", "stops back to back", "ends at rest", "a gap after the first fix")
 def straight_walk(folder, variant):
-    go, rest = [1.4] * 20, [0.0] * 30
+    go = [1.4] * 20
+    rest = [0.0] * 30
     speeds, stops = {
-        "a pause": (go + rest + go, 1),
-        "stops back to back": (go + rest + [6.0] + rest + go, 2),
-        "ends at rest": (go + rest, 1),
+        "a pause": ([*go, *rest, *go], 1),
+        "stops back to back": ([*go, *rest, 6.0, *rest, *go], 2),
+        "ends at rest": ([*go, *rest], 1),
         "a gap after the first fix": ([0.0, 0.0, *go, *go], 0),
     }[variant]
-    seconds = np.arange(len(speeds)) + (3600 * (np.arange(len(speeds)) > 0) if "gap" in variant else 0)
+    seconds = np.arange(len(speeds))
+    if variant == "a gap after the first fix":
+        seconds[1:] += 3600
 
     def check(segments):
-        assert (segments.kind == "stop").sum() == stops and not segments.kind.str.contains("turn").any()
-        spans = segments[["t_start", "t_end"]].to_numpy()
-        assert all(((spans[:, 0] <= t) & (t <= spans[:, 1])).any() for t in hours(1)[0] + pd.to_timedelta(seconds, "s"))
+        assert (segments.kind == "stop").sum() == stops
+        assert not segments.kind.str.contains("turn").any()
+        for time in hours(1)[0] + pd.to_timedelta(seconds, "s"):
+            assert ((segments.t_start <= time) & (time <= segments.t_end)).any()
 
     return Trial(walk(folder, speeds, seconds), {"input_crs": "local"}, check, command="patterns")
