@@ -8,12 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from sthelix_geo.errors import InputError, listed, warn
-from sthelix_geo.io import formats
 from sthelix_geo.io.filenames import remote_path, suffix_of
 from sthelix_geo.io.formats import Content, families, family_of, format_in_memory, is_data_set, known_format
 from sthelix_geo.io.results.names import find_result
-
-NETCDF = frozenset(formats.NETCDF.endings)
 
 # Files that lie beside a data set: metadata, overviews, indexes, styles, world files and a GeoPackage's journals.
 _SIDECAR = re.compile(r"\.(xml|ovr|msk|prj|dbf|shx|cpg|sb[nx]|qix|qml|qmd|idx|hdr|wld|[a-z]{2}w|gpkg-\w+)$", re.I)

@@ -3,6 +3,7 @@
 import os
 import shlex
 import warnings
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from sthelix_geo.errors import SthelixWarning
 from sthelix_geo.io.rasters.pixels import Frame
 from sthelix_geo.io.sources import items_of
 from sthelix_geo.io.tables.table import read_table
+from sthelix_geo.options.durations import parse_duration
 from sthelix_geo.options.inputs import TableOptions
 
 NO_CRS_NOTE = "No CRS is stated. Put the true one in place of local, unless the data lie on a flat plane in metres."
@@ -149,6 +151,8 @@ def _option_words(name: str, value: Any) -> list[str]:
     flag = "--" + name.replace("_", "-")
     if isinstance(value, bool):
         return [flag] if value else []
+    if isinstance(value, timedelta):  # it would print as 0:05:00, which `build` does not read
+        value = parse_duration(value)
     return [flag, f"{value:.10g}" if isinstance(value, float) else str(value)]
 
 

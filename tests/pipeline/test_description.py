@@ -1,6 +1,7 @@
 """``sthelix info`` ends with a command that runs, and says what it assumed."""
 
 import shlex
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -70,6 +71,11 @@ def test_a_start_is_kept_where_a_step_is_assumed(tmp_path):
     found = sg.describe(source, start="2024-06-01")
     assert found.options["step"] == "1h"
     assert str(found.times[0]) == "2024-06-01 00:00:00+00:00"
+
+
+def test_a_timedelta_is_written_as_the_shell_takes_it(tmp_path):
+    source = input_cases.prepare("mixed_frames/numbered_without_times", tmp_path).source
+    assert "--step 300s" in sg.describe(source, step=timedelta(minutes=5)).command
 
 
 def test_a_counting_field_is_suggested_as_the_time(tmp_path):
