@@ -60,10 +60,12 @@ def parse_times(column: pd.Series, options: InputOptions, what: str, groups: np.
     ``groups`` tells the objects apart, so that the order of each one's rows can settle an hour that a clock repeats.
     """
     if column.dtype.kind == "M":
+        refuse_counting(options)
         if column.dt.tz is not None:
             return to_micros(column)
         return wall_clock_to_utc(to_micros(column), options.timezone, what, groups)
     if _is_text(column, options):
+        refuse_counting(options)
         return parse_text(column, options.time_format, options.timezone, what, groups)
 
     numbers = to_numbers(column, what)
@@ -72,8 +74,14 @@ def parse_times(column: pd.Series, options: InputOptions, what: str, groups: np.
         time_format = _compact_format(numbers[~np.isnan(numbers)])
     if not time_format:
         return _from_numbers(numbers, str(column.name), options, what)
+    refuse_counting(options)
     digits = pd.Series(numbers, column.index).map("{:.0f}".format, na_action="ignore").astype(object)
     return parse_text(digits, time_format, options.timezone, what, groups)
+
+
+def refuse_counting(options: InputOptions) -> None:
+    """Refuse the options that say what numbers count, for times that are dates."""
+    options.refuse_chosen(["time_unit", "start", "step"], "times that are given as dates")
 
 
 def parse_time(value: Any, options: InputOptions, name: str) -> int:
@@ -165,6 +173,8 @@ def _from_numbers(numbers: np.ndarray, name: str, options: InputOptions, what: s
     if not len(counts):
         return micros
     unit = options.time_unit
+    if unit:
+        options.refuse_chosen(["step"], "numbers that count a `time_unit`")
     if not unit and not options.step and options.start is None:
         unit = _evident_unit(counts, name)
     step = options.step if unit is None else _one_unit(unit)

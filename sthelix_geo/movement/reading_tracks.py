@@ -46,10 +46,12 @@ def refuse_unused_reading(options: TableOptions, *sources: Any, still_used: Coll
 def options_for_sources(options: TableOptions, *sources: Any) -> TableOptions:
     """The options with which to read each of several sources. One is refused only if it can apply to none of them."""
     refuse_unused_reading(options, *sources)
+    tables = [source for source in sources if not _holds_helixes(source, options)]
+    if len(tables) > 1:  # one may hold dates, and another text or numbers
+        options = replace(options, chosen=options.chosen - {"time_format", "time_unit", "start", "step"})
     format_options = {name for entry in FORMATS for name in entry.options}
     if options.chosen.isdisjoint(format_options):
         return options
-    tables = [source for source in sources if not _holds_helixes(source, options)]
     return options_for_readers(options, [entry for source in tables for entry in _formats_of(source)])
 
 

@@ -82,7 +82,7 @@ def _from_frames(
     frames = open_frames(source, options, skip_unreadable=options.skip_unreadable, calendar_shift=calendar_shift)
     record = _record_for("frames", frames[0].grid.ground, record, tracked=True)
     calendar = frames[0].calendar
-    record.calendar_shift = calendar[1] if calendar else None
+    record.calendar_shift = calendar.micros if calendar else None
     times_before = len(record.times)
     deriver = Deriver(record, options, earlier)
     for _pause in add_frames(record, frames, options):

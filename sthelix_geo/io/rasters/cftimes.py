@@ -14,7 +14,7 @@ from sthelix_geo._core.times import MISSING, to_micros
 from sthelix_geo.errors import InputError, listed, need
 from sthelix_geo.io.rasters.cfvariables import CfSource, Variable
 from sthelix_geo.io.rasters.pixels import ModelCalendar
-from sthelix_geo.io.timestamps import parse_time, parse_times, stepped
+from sthelix_geo.io.timestamps import parse_time, parse_times, refuse_counting, stepped
 from sthelix_geo.options.durations import parse_duration
 from sthelix_geo.options.inputs import FrameOptions, InputOptions
 
@@ -90,6 +90,10 @@ def _holds_times(variable: Variable) -> bool:
 
 def step_times(coordinate: Variable, options: FrameOptions, source_name: str) -> list[StepTime]:
     """The time of each step of a time coordinate."""
+    if options.step:  # it replaces the times of frames later on, whatever they are
+        options = replace(options, chosen=options.chosen - {"start", "step"})
+    if _holds_times(coordinate):
+        refuse_counting(options)
     what = f"{source_name}, coordinate {coordinate.name}"
     values = np.ravel(coordinate.values())
     time_units = _TIME_UNITS.match(coordinate.units)

@@ -64,6 +64,7 @@ def frame_times(
     programs write there when the file was saved.
     """
     if options.step and options.start is not None:
+        options.refuse_chosen(["time_format", "time_unit"], "frames that `start` and `step` time")
         return stepped(start_time(options), options.step, np.arange(len(names)))
     own_times = _own_times(names, stated, tags, options)
     if options.step:

@@ -11,7 +11,7 @@ from sthelix_geo.io.rasters.frametimes import ASK_FOR_STEP, times_from_names
 from sthelix_geo.io.tables.cells import as_text, sample_text, to_numbers
 from sthelix_geo.io.tables.fieldnames import FIELDS_LISTED, list_fields
 from sthelix_geo.io.tables.table import Table
-from sthelix_geo.io.timestamps import parse_times, start_time, stepped
+from sthelix_geo.io.timestamps import parse_times, refuse_counting, start_time, stepped
 from sthelix_geo.io.timetext import CLOCK, looks_like_dates
 from sthelix_geo.options import Duration
 from sthelix_geo.options.inputs import TableOptions
@@ -76,6 +76,8 @@ def row_times(table: Table, options: TableOptions, objects: np.ndarray) -> RowTi
             asks=("time_field", finest_first),
         )
     column, used = _with_time_of_day(fields, names[0], options)
+    if column.dtype.kind == "M":
+        options.refuse_chosen(["time_format"], f"the field {names[0]}, which holds dates and not text")
     return RowTimes(parse_times(column, options, f"{table.name}, field {names[0]}", objects), used)
 
 
@@ -89,6 +91,7 @@ def _time_fields(table: Table, options: TableOptions) -> list[str]:
 
 def _times_without_field(table: Table, options: TableOptions, objects: np.ndarray) -> np.ndarray:
     if options.step:
+        options.refuse_chosen(["time_format", "time_unit"], "rows that `step` times without a `time_field`")
         return _stepped_times(table, options, options.step, objects)
     has_several_files = len(table.files) > 1
     # The points of a lone file are a track, so they cannot all have the time in its name.
@@ -96,6 +99,7 @@ def _times_without_field(table: Table, options: TableOptions, objects: np.ndarra
     if table.files and each_file_is_a_snapshot:
         file_times = times_from_names([file.name for file in table.files], options, sure=not has_several_files)
         if file_times is not None:
+            refuse_counting(options)
             return file_times[table.file_index]
     counters = _counting_fields(table.fields)
     perhaps = f" (perhaps {listed(counters, most=3)})" if counters else ""
