@@ -102,7 +102,7 @@ def _split_at_borders(
     """Divide the ``area`` of the edge from a to b among the sectors that it passes. Returns the sector of b."""
     sectors = len(areas)
     last_sector = _sector_of(bx, by, sectors)
-    onward = sectors - 1 if anticlockwise else 1
+    next_step = sectors - 1 if anticlockwise else 1
     done = 0.0  # the share of the edge, and so of the triangle, that has been given out
     while sector != last_sector:
         border = sector if anticlockwise else sector + 1
@@ -114,7 +114,7 @@ def _split_at_borders(
             crossing = min(max(crossing, done), 1.0)
         areas[sector] += area * (crossing - done)
         done = crossing
-        sector = (sector + onward) % sectors
+        sector = (sector + next_step) % sectors
     areas[sector] += area * (1 - done)
     return sector
 

@@ -207,6 +207,6 @@ def _concat(earlier: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
 
 def _why_nothing(ranges: list[ValueRange], detector: Detector, unit: str) -> str:
     if np.isnan(ranges).all():
-        return "Every pixel of every frame is nodata, so there are no objects. Check `nodata`, `aoi`, and the band or variable."
+        return "Every pixel of every frame is nodata, so there are no objects. Check `nodata`, `aoi` and the band."
     extent = f"{np.nanmin(ranges):.6g} to {np.nanmax(ranges):.6g} {unit}".strip()
     return f"The values run from {extent}, {detector.why_nothing(ranges)}"
