@@ -1,6 +1,5 @@
 """``sthelix build``."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from sthelix_geo.commands import Argument, Command, Output, QgisAlgorithm, Topic, closing_message
@@ -12,7 +11,6 @@ from sthelix_geo.schema.helixes import HELIXES
 ANY_SOURCE = Argument("input", "anything", "Outlines, points or raster frames: files, folders or patterns.", many=True)
 
 
-@dataclass(frozen=True, kw_only=True)
 class BuildToFileOptions(BuildOptions):
     """The file."""
 

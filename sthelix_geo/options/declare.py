@@ -5,7 +5,7 @@ import difflib
 import inspect
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, dataclass_transform
 
 from sthelix_geo.errors import OptionError
 from sthelix_geo.options.durations import parse_duration
@@ -111,8 +111,24 @@ def option(kind: Kind, default: Any, help: str, **details: Any) -> Any:
     return dataclasses.field(default=default, metadata={"option": declaration})
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class Options:
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+class _FrozenFields:
+    """Makes each subclass a frozen dataclass that shares these methods.
+
+    `dataclass` itself would compile six methods for every group of options, each time that a command starts.
+    """
+
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(cls, init=False, repr=False, eq=False, kw_only=True)
+
+    def __init__(self, **values: Any) -> None:
+        vars(self).update(values)  # the defaults are attributes of the class
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise dataclasses.FrozenInstanceError(name)
+
+
+class Options(_FrozenFields):
     """A group of options, whose docstring is its heading. A job's class inherits from the groups that it takes.
 
     A group whose options have an effect on only some kinds of input sets ``APPLIES_TO``. That covers the options in its
@@ -121,7 +137,7 @@ class Options:
 
     APPLIES_TO = ANY_INPUT
 
-    chosen: frozenset[str] = dataclasses.field(default=frozenset(), compare=False)
+    chosen: frozenset[str] = frozenset()
     """The names of the options that the user set to something other than their default."""
 
     @classmethod

@@ -1,6 +1,5 @@
 """Options that say how objects are found, linked and made into helixes."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from sthelix_geo.errors import OptionError
@@ -9,7 +8,6 @@ from sthelix_geo.options.inputs import FrameOptions, OutputOptions, TableOptions
 from sthelix_geo.options.scopes import AREAS, FRAMES, TRACKED
 
 
-@dataclass(frozen=True, kw_only=True)
 class DetectOptions(Options):
     """Finding objects in frames."""
 
@@ -38,7 +36,6 @@ class DetectOptions(Options):
             raise OptionError(f"`core` {self.core:g} must be stricter than `threshold` {self.threshold:g}. Swap them.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class LinkOptions(Options):
     """Linking outlines into objects."""
 
@@ -66,7 +63,6 @@ class LinkOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class SpineOptions(Options):
     """Spine."""
 
@@ -92,7 +88,6 @@ class SpineOptions(Options):
             raise OptionError(f"`tolerance` {self.tolerance:g} and `nodes` {self.nodes} both set the detail. Give one.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ProngOptions(Options):
     """Prongs."""
 
@@ -131,17 +126,14 @@ class ProngOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class HelixOptions(SpineOptions, ProngOptions, OutputOptions, ThreadOptions):
     """What turns identified outlines into helixes."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class ReadOptions(TableOptions, FrameOptions):
     """What reads any input."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class SchedulerOptions(Options):
     """Speed."""
 
@@ -153,6 +145,5 @@ class SchedulerOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class BuildOptions(ReadOptions, DetectOptions, LinkOptions, HelixOptions, SchedulerOptions):
     """What `build` takes."""

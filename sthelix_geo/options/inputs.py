@@ -1,7 +1,6 @@
 """Options that say how to read an input."""
 
 import codecs
-from dataclasses import dataclass
 from typing import Any
 
 from sthelix_geo.errors import OptionError
@@ -9,7 +8,6 @@ from sthelix_geo.options import Duration, Options, option
 from sthelix_geo.options.scopes import FRAMES, POINTS, TABLES
 
 
-@dataclass(frozen=True, kw_only=True)
 class InputOptions(Options):
     """Any input."""
 
@@ -42,7 +40,6 @@ class InputOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class TableOptions(InputOptions):
     """Outlines and points."""
 
@@ -87,7 +84,6 @@ def _is_text_encoding(name: str) -> bool:
     return True
 
 
-@dataclass(frozen=True, kw_only=True)
 class FrameOptions(InputOptions):
     """Raster frames."""
 
@@ -101,7 +97,6 @@ class FrameOptions(InputOptions):
     nodata: float | None = option("number", None, "A stored value that means not seen, beside any that is declared.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class OutputOptions(Options):
     """Output."""
 
@@ -116,7 +111,6 @@ class OutputOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ThreadOptions(Options):
     """Speed."""
 

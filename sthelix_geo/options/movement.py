@@ -1,6 +1,5 @@
 """Options of movement patterns, prediction and the scene model."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from sthelix_geo.errors import OptionError
@@ -10,7 +9,6 @@ from sthelix_geo.options.inputs import OutputOptions, TableOptions, ThreadOption
 ALERT_KINDS = ("fast", "loiter", "zigzag", "wrong_way", "place", "entry", "exit", "hour")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScaleOptions(Options):
     """Scale of the movement."""
 
@@ -46,7 +44,6 @@ class ScaleOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class PatternLayerOptions(Options):
     """Further layers."""
 
@@ -56,12 +53,10 @@ class PatternLayerOptions(Options):
     fixes: bool = option("flag", False, "Also give each fix, with its heading, speed and lateral offset.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class PatternOptions(TableOptions, ScaleOptions, PatternLayerOptions, OutputOptions, ThreadOptions):
     """What `patterns` takes."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class StreamOptions(TableOptions, ScaleOptions, OutputOptions):
     """What `PatternStream` takes."""
 
@@ -77,7 +72,6 @@ class StreamOptions(TableOptions, ScaleOptions, OutputOptions):
             self.refuse_chosen(["close_after"], "a stream of a `single` track")
 
 
-@dataclass(frozen=True, kw_only=True)
 class AheadOptions(Options):
     """Prediction."""
 
@@ -95,24 +89,20 @@ class AheadOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class PredictOptions(TableOptions, AheadOptions, OutputOptions):
     """What `predict` takes."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class LearnOptions(TableOptions, ScaleOptions):
     """What `Scene.learn` takes."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class LearnCommandOptions(LearnOptions):
     """Scene."""
 
     append: bool = option("flag", False, "Add the tracks to the scene that the output already holds.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class AlertOptions(Options):
     """Alerts."""
 
@@ -121,12 +111,10 @@ class AlertOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScoreOptions(TableOptions, AlertOptions, OutputOptions):
     """What `Scene.score` takes."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class LabelOptions(Options):
     """Label."""
 

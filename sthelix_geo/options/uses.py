@@ -1,6 +1,5 @@
 """Options for putting helixes to work: outlines at any time, arrival times, similarity and pictures."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from sthelix_geo.errors import OptionError
@@ -8,14 +7,12 @@ from sthelix_geo.options import Duration, Options, option
 from sthelix_geo.options.inputs import ThreadOptions
 
 
-@dataclass(frozen=True, kw_only=True)
 class ChoiceOptions(Options):
     """Objects."""
 
     ids: tuple[Any, ...] = option("text", (), "Use only the object with this id. It may be repeated.", many=True)
 
 
-@dataclass(frozen=True, kw_only=True)
 class MomentOptions(Options):
     """Times."""
 
@@ -38,12 +35,10 @@ class MomentOptions(Options):
             raise OptionError("No time was asked for. Give `at` a time, `every` a step or `ahead` a duration.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class OutlineOptions(MomentOptions, ChoiceOptions, ThreadOptions):
     """What `HelixSet.outlines_at` takes."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class ArrivalOptions(ChoiceOptions, ThreadOptions):
     """Raster."""
 
@@ -55,7 +50,6 @@ class ArrivalOptions(ChoiceOptions, ThreadOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class MeasureOptions(Options):
     """What makes two helixes alike."""
 
@@ -90,14 +84,12 @@ class MeasureOptions(Options):
             raise OptionError(f"The abstract `measure` knows only states, so it cannot `keep` {self.keep[0]}.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class CompareOptions(MeasureOptions, ChoiceOptions, ThreadOptions):
     """Matches."""
 
     top: int = option("integer", 5, "How many of the nearest helixes to list for each.", least=1)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClusterOptions(MeasureOptions, ThreadOptions):
     """Groups."""
 
@@ -106,7 +98,6 @@ class ClusterOptions(MeasureOptions, ThreadOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class PlotOptions(ChoiceOptions):
     """Picture."""
 

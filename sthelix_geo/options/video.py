@@ -1,6 +1,5 @@
 """Options of the methods that need no threshold: mean shift, strands and snakes."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from sthelix_geo.errors import OptionError
@@ -12,7 +11,6 @@ HIERARCHY_LEVELS = 8
 """How many passes of mean shift a clip gets. Each is a level that `coarseness` can choose."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class MeanShiftOptions(ThreadOptions):
     """Mean shift."""
 
@@ -29,7 +27,6 @@ class MeanShiftOptions(ThreadOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClipOptions(FrameOptions):
     """Clips."""
 
@@ -53,7 +50,6 @@ class ClipOptions(FrameOptions):
             raise OptionError(f"`band` {self.band} and `bands` {self.bands} both choose what to read. Give one.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class StrandLevelOptions(Options):
     """Choosing strands."""
 
@@ -69,7 +65,6 @@ class StrandLevelOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class PixelClusterOptions(Options):
     """Clustering pixels."""
 
@@ -91,7 +86,6 @@ class PixelClusterOptions(Options):
     ignore_cuts: bool = option("flag", False, "Carry strands across a sudden change of the picture.", advanced=True)
 
 
-@dataclass(frozen=True, kw_only=True)
 class LabelRasterOptions(Options):
     """Label raster."""
 
@@ -105,7 +99,6 @@ class LabelRasterOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class StrandOptions(StrandLevelOptions, PixelClusterOptions, LabelRasterOptions, ClipOptions, HelixOptions):
     """What `strands` takes."""
 
@@ -114,7 +107,6 @@ class StrandOptions(StrandLevelOptions, PixelClusterOptions, LabelRasterOptions,
             self.refuse_chosen(["labels_by"], "a run without `labels`")
 
 
-@dataclass(frozen=True, kw_only=True)
 class SnakeOptions(Options):
     """Following an outline."""
 
@@ -153,6 +145,5 @@ class SnakeOptions(Options):
             raise OptionError(f"`frame` {self.frame} and `at` {self.at} both say where the outline is. Give one.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class FollowOptions(SnakeOptions, ClipOptions, HelixOptions):
     """What `follow` takes."""

@@ -2,6 +2,7 @@
 
 import math
 import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -147,9 +148,12 @@ def arrival_times(helixes: HelixSet, options: ArrivalOptions) -> Arrival:
     batch_size = int(np.clip(_CELLS_PER_BATCH / values.size, 1, _MAX_OUTLINES_PER_BATCH))
     batches = np.array_split(np.arange(len(seconds)), math.ceil(len(seconds) / batch_size))
     timed = in_order(lambda rows: _reached_cells(history, rows, seconds, grid), batches, options.threads)
-    for reached in progress.steps(timed, "Timing arrivals", len(batches)):
-        for rows, columns, arrival_s in reached:
-            values[rows, columns] = np.fmin(values[rows, columns], arrival_s / SECONDS[options.unit])
+    with warnings.catch_warnings():
+        # rasterio hides this about its own scratch raster, but in a way that another thread can undo.
+        warnings.filterwarnings("ignore", "Dataset has no geotransform")
+        for reached in progress.steps(timed, "Timing arrivals", len(batches)):
+            for rows, columns, arrival_s in reached:
+                values[rows, columns] = np.fmin(values[rows, columns], arrival_s / SECONDS[options.unit])
 
     [start] = to_stamps(np.array([helixes.meta["epoch_us"]]))
     return Arrival(

@@ -15,7 +15,6 @@ from sthelix_geo.schema import Layer
 from sthelix_geo.schema.helixes import HELIXES
 
 MODULE = '''
-from dataclasses import dataclass
 from typing import Any
 
 from sthelix_geo.commands import HELIXES_ARGUMENT, Command, Output, closing_message
@@ -26,7 +25,6 @@ FIELDS = (Field("id", "id", "The object"), Field("area_m2", "real", "Its area th
 PEAKS = ResultKind("peaks", "Peaks", (Layer("peaks", "MultiPolygon", "large outline", FIELDS),))
 
 
-@dataclass(frozen=True, kw_only=True)
 class PeakOptions(Options):
     """Peaks."""
 

@@ -1,4 +1,5 @@
-from dataclasses import dataclass
+import pickle
+from dataclasses import FrozenInstanceError, replace
 
 import pytest
 
@@ -8,14 +9,12 @@ from sthelix_geo.options.helixes import BuildOptions
 from sthelix_geo.options.scopes import ANY_INPUT, AREAS, FRAMES, POINTS, InputKind
 
 
-@dataclass(frozen=True, kw_only=True)
 class Shared(Options):
     """Shared."""
 
     title: str | None = option("text", None, "A heading.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class OfAreas(Shared):
     """Of areas."""
 
@@ -25,7 +24,6 @@ class OfAreas(Shared):
     level: float | None = option("number", None, "A level.", applies_to=FRAMES)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Job(OfAreas):
     """The job."""
 
@@ -80,3 +78,12 @@ def test_a_group_taken_out_of_a_job_knows_what_was_chosen():
 def test_where_the_options_of_build_apply(name, kinds):
     scopes = {item.name: item.applies_to for item in BuildOptions.declared()}
     assert scopes[name] == kinds
+
+
+def test_options_are_frozen_and_can_be_copied_and_sent():
+    options = Job.parse({"sides": 6})
+    with pytest.raises(FrozenInstanceError):
+        options.sides = 5
+    changed = pickle.loads(pickle.dumps(replace(options, quick=True)))
+    assert (changed.sides, changed.quick, changed.level, changed.chosen) == (6, True, None, {"sides"})
+    assert not options.quick

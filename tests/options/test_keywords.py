@@ -1,12 +1,10 @@
 import inspect
-from dataclasses import dataclass
 
 import pytest
 
 from sthelix_geo.options import Options, keywords_from, option
 
 
-@dataclass(frozen=True, kw_only=True)
 class CellOptions(Options):
     """Cells."""
 

@@ -1,5 +1,8 @@
 """The arrival-time raster."""
 
+import sys
+import warnings
+
 import numpy as np
 import pytest
 import rasterio
@@ -66,3 +69,15 @@ def test_the_file_holds_the_raster_and_replaces_nothing_unasked(tmp_path):
     for name, words in (("a.tif", "exists"), ("a.png", "must end in")):
         with pytest.raises(OutputError, match=words):
             arrival.to_file(tmp_path / name)
+
+
+def test_threads_let_no_warning_of_rasterio_through():
+    helixes = sthelix_geo.build(synthetic.storm())
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with warnings.catch_warnings(action="error"):
+            rasters = [helixes.arrival_times(cell=5000, threads=4).values for _ in range(10)]
+    finally:
+        sys.setswitchinterval(interval)
+    np.testing.assert_array_equal(rasters[0], rasters[-1])
