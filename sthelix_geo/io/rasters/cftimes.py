@@ -41,7 +41,7 @@ def time_coordinate(source: CfSource, extra_dims: list[str], options: FrameOptio
         names = [variable.name for variable in fitting]
         if options.time_field not in names:
             raise InputError(f"{source.name} has no `time_field` {options.time_field}. It has {listed(names)}.")
-        return source.variables[options.time_field]
+        return _on_the_axes_of_the_data(source.variables[options.time_field], extra_dims)
 
     candidates = _likeliest_times(fitting, source.data, extra_dims, by_name=not options.step)
     if not candidates:
@@ -51,8 +51,12 @@ def time_coordinate(source: CfSource, extra_dims: list[str], options: FrameOptio
         raise InputError(
             f"{source.name}: the time could be {listed(names)}. Give `time_field`.", asks=("time_field", names)
         )
-    time = candidates[0]
-    if time.dims and time.dims[0] not in extra_dims:  # one time, on an axis that the data lack
+    return _on_the_axes_of_the_data(candidates[0], extra_dims)
+
+
+def _on_the_axes_of_the_data(time: Variable, extra_dims: list[str]) -> Variable:
+    """One time on an axis that the data lack is taken as having no axis."""
+    if time.dims and time.dims[0] not in extra_dims:
         return replace(time, dims=(), shape=())
     return time
 

@@ -27,3 +27,10 @@ def test_a_boolean_array_on_a_model_calendar():
     with pytest.warns(sg.SthelixWarning, match="360_day"):
         helixes = sg.build(is_rain, threshold=1)
     assert helixes.outlines.t_s.tolist() == [0, 86400, 172800, 259200]
+
+
+def test_time_field_may_name_one_time_on_an_axis_that_the_data_lack(tmp_path):
+    frames = lonlat_array()
+    dataset = xr.Dataset({"rain": frames[0].drop_vars("time"), "observed": ("record", frames.time.values[:1])})
+    dataset.to_netcdf(tmp_path / "rain.nc")
+    assert_same(sg.build(frames[:1], threshold=30), sg.build(tmp_path, threshold=30, time_field="observed"))
