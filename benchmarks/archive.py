@@ -13,7 +13,7 @@ import sthelix_geo as sx
 from benchmarks.measure import real_data
 from sthelix_geo import synthetic
 from sthelix_geo.helix import spine
-from sthelix_geo.pipeline import assemble, observe
+from sthelix_geo.pipeline import measuring, observe
 
 
 def long_run(folder: Path, frames: int = 20_000) -> None:
@@ -48,7 +48,7 @@ def serial_share(folder: Path) -> None:
             sent_s.append(time.perf_counter() - began)
             yield result
 
-    observe.spread = assemble.spread = spine.spread = timed
+    observe.spread = measuring.spread = spine.spread = timed
     for name, options in (
         ("radar-fmi-large", {"threshold": 124, "nodata": 255, "min_area": 1e7}),
         ("radar-mrms-grib", {"threshold": 10}),
