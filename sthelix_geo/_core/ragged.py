@@ -37,6 +37,15 @@ def owners(offsets: np.ndarray) -> np.ndarray:
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
 
+def positions_in_groups(offsets: np.ndarray) -> np.ndarray:
+    """The position of each row within its own group, from 0.
+
+    >>> positions_in_groups(np.array([0, 2, 2, 5])).tolist()
+    [0, 1, 0, 1, 2]
+    """
+    return np.arange(offsets[-1]) - np.repeat(offsets[:-1], np.diff(offsets))
+
+
 def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Many ranges, end to end.
 

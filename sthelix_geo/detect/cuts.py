@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sthelix_geo._core.ragged import group_offsets, offsets_of, owners, ranges
+from sthelix_geo._core.ragged import group_offsets, offsets_of, owners, positions_in_groups
 from sthelix_geo._core.shapes.rings import Rings
 from sthelix_geo.ground.grid import Grid
 
@@ -64,7 +64,7 @@ def _unit_steps(rings: Rings) -> _UnitSteps:
     edges[rings.starts[1:-1] - 1] = 0  # no edge leads from one ring to the next
     lengths = np.abs(edges[:, 0] + edges[:, 1])  # one of the two is 0
     edge = owners(offsets_of(lengths))
-    along = ranges(np.zeros_like(lengths), lengths)
+    along = positions_in_groups(offsets_of(lengths))
     dx = np.sign(edges[:, 0])[edge]
     dy = np.sign(edges[:, 1])[edge]
     return _UnitSteps(edge, x=corners[edge, 0] + dx * along, y=corners[edge, 1] + dy * along, dx=dx, dy=dy)

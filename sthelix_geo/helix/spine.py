@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from sthelix_geo._core import progress
-from sthelix_geo._core.ragged import argmax_by, batches, group_offsets, owners
+from sthelix_geo._core.ragged import argmax_by, batches, group_offsets, owners, positions_in_groups
 from sthelix_geo._core.workers import spread
 from sthelix_geo.ground import Surface
 from sthelix_geo.helix.fewest_nodes import fewest_nodes
@@ -228,8 +228,7 @@ def _spend_spare_nodes(centres: Centres, is_node: np.ndarray, counts: np.ndarray
         proposed = proposed[np.lexsort((-need[proposed], centres.owner[proposed]))]
 
         track = centres.owner[proposed]
-        by_track = group_offsets(track)
-        rank = np.arange(len(proposed)) - by_track[owners(by_track)]
+        rank = positions_in_groups(group_offsets(track))
         is_node[proposed[rank < spare[track]]] = True
         spare = counts - centres.count(is_node)
 

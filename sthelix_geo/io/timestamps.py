@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sthelix_geo._core.times import MISSING, to_micros
-from sthelix_geo._core.units import MICROS_PER_S
+from sthelix_geo._core.units import MICROS_PER_S, MONTHS_PER_YEAR
 from sthelix_geo.errors import InputError, OptionError
 from sthelix_geo.io.tables.cells import sample_text, to_numbers
 from sthelix_geo.io.timetext import looks_like_dates, parse_text
@@ -19,7 +19,6 @@ from sthelix_geo.options.inputs import InputOptions
 _EARLIEST_MICROS = -62_135_596_800_000_000  # 0001-01-01 00:00:00
 _LATEST_MICROS = 253_402_300_799_000_000  # 9999-12-31 23:59:59
 _EPOCH_YEAR = 1970
-_MONTHS_PER_YEAR = 12
 _YEAR_DIGITS = 4
 
 _NUMBER = r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?"
@@ -187,7 +186,7 @@ def _from_numbers(numbers: np.ndarray, name: str, options: InputOptions, what: s
 
 
 def _one_unit(unit: str) -> Duration:
-    return Duration(SECONDS[unit], months=_MONTHS_PER_YEAR if unit == "year" else 0)
+    return Duration(SECONDS[unit], months=MONTHS_PER_YEAR if unit == "year" else 0)
 
 
 def _evident_unit(numbers: np.ndarray, name: str) -> str | None:

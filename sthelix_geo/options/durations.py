@@ -19,8 +19,7 @@ SECONDS = {
 }
 """The length of each unit."""
 
-_MONTHS_PER_YEAR = 12
-_MONTH_S = SECONDS["year"] / _MONTHS_PER_YEAR
+_MONTH_S = SECONDS["year"] / units.MONTHS_PER_YEAR
 _UNIT_SECONDS = SECONDS | {"month": _MONTH_S}
 _CALENDAR_UNITS = ("month", "year")
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from sthelix_geo._core.ragged import offsets_of, owners, ranges
+from sthelix_geo._core.ragged import offsets_of, owners, positions_in_groups
 from sthelix_geo._core.units import FULL_TURN_DEG, PERCENT, QUARTER_TURN_DEG
 from sthelix_geo.ground import Ground
 from sthelix_geo.plot.viewport import Viewport
@@ -52,8 +52,9 @@ def prong_arrows(prongs: pd.DataFrame, ground: Ground) -> pd.DataFrame:
     """
     arc_deg = _arcs_deg(prongs)
     counts = np.maximum(np.round(arc_deg / QUARTER_TURN_DEG), 1).astype(int)
-    prong = owners(offsets_of(counts))
-    number_in_prong = ranges(np.zeros_like(counts), counts)
+    offsets = offsets_of(counts)
+    prong = owners(offsets)
+    number_in_prong = positions_in_groups(offsets)
     share_of_arc = (number_in_prong + 0.5) / counts[prong]
     rows = prongs.iloc[prong]
     heading = rows["az_from"].to_numpy() + share_of_arc * arc_deg[prong]

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from sthelix_geo._core.ragged import offsets_of, owners, ranges
+from sthelix_geo._core.ragged import offsets_of, owners, positions_in_groups
 from sthelix_geo._core.shapes.rings import Rings
 from sthelix_geo._core.times import to_micros
 from sthelix_geo._core.units import MICROS_PER_S
@@ -137,8 +137,9 @@ def _rows_over_each_life(history: History, limit: int) -> np.ndarray:
     """At most ``limit`` evenly spaced rows of each object, from its first to its last."""
     available = np.diff(history.offsets)
     counts = np.minimum(available, limit)
-    owner = owners(offsets_of(counts))
-    number = ranges(np.zeros_like(counts), counts)
+    offsets = offsets_of(counts)
+    owner = owners(offsets)
+    number = positions_in_groups(offsets)
     available_steps = available - 1
     chosen_steps = np.maximum(counts - 1, 1)
     return history.first_rows[owner] + number * available_steps[owner] // chosen_steps[owner]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sthelix_geo._core.ragged import group_offsets, median_by, owners
+from sthelix_geo._core.ragged import group_offsets, median_by, owners, positions_in_groups
 from sthelix_geo.ground import Ground
 from sthelix_geo.ground.boxes import meeting_boxes
 from sthelix_geo.track.map_units import lengths
@@ -54,8 +54,7 @@ def among_nearest(owner: np.ndarray, distance: np.ndarray, count: int) -> np.nda
     >>> among_nearest(np.array([4, 4, 4, 9]), np.array([3.0, 1.0, 2.0, 8.0]), 2).tolist()
     [False, True, True, True]
     """
-    offsets = group_offsets(owner)
-    rank = np.arange(len(owner)) - offsets[owners(offsets)]
+    rank = positions_in_groups(group_offsets(owner))
     nearest = np.zeros(len(owner), bool)
     nearest[np.lexsort((distance, owner))] = rank < count
     return nearest

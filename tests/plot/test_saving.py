@@ -80,7 +80,6 @@ def test_an_option_for_another_kind_of_file_is_refused(scene, tmp_path, name, op
 
 
 def test_defaults_are_never_refused(scene, tmp_path):
-    """QGIS passes every option, whether the user set it or not."""
     assert scene.save_picture(tmp_path / "a.html", view="sheet", frames=40).exists()
 
 
